@@ -1,0 +1,1 @@
+"""Simulation: the batch interface, the scenarios, and adapters to and from PettingZoo."""
