@@ -1,0 +1,58 @@
+"""The part of a team's policy that acts: all that a runner, a saved policy or ONNX needs."""
+
+from __future__ import annotations
+
+from torch import Tensor, nn
+
+from policies.actions import ActionSpace
+from policies.errors import LearningError
+from policies.networks import NetworkFactory, Stack
+from policies.normaliser import Normaliser
+from policies.settings import LearnerSettings
+from policies.shapes import TeamShape
+
+
+class Actor(nn.Module):
+    """For the DQN family its network is the Q-network."""
+
+    def __init__(
+        self, team: TeamShape, settings: LearnerSettings, factory: NetworkFactory | None = None
+    ) -> None:
+        super().__init__()
+        self.team, self.settings, self.factory = team, settings, factory
+        self.space = ActionSpace(team)
+        if settings.is_q_learning and self.space.any_box:
+            names = ", ".join(agent.name for agent in team.agents if not agent.choices)
+            raise LearningError(
+                f"{settings.name} needs discrete actions, but those of {names} are a Box; "
+                "use matd3 or another actor-critic algorithm"
+            )
+        normalise = not team.normalised if settings.normalise is None else settings.normalise
+        self.normaliser = Normaliser(team.views, team.observation, enabled=normalise)
+        self.network = Stack(
+            team.observation,
+            team.width + settings.dueling,
+            hidden=settings.hidden,
+            agents=len(team.agents),
+            shared=settings.share_weights,
+            factory=factory,
+        )
+
+    def prepare(self, observations: Tensor) -> Tensor:
+        """(batch, views, size) as the env gives them -> (views, batch, size), standardised."""
+        return self.normaliser(observations).transpose(0, 1)
+
+    def outputs(self, prepared: Tensor) -> Tensor:
+        """(agents, batch, width): Q-values, logits, or Box actions before tanh."""
+        outputs = self.network(prepared)[0]
+        if not self.settings.dueling:
+            return outputs
+        value, advantages, choice = outputs[..., -1:], outputs[..., :-1], self.space.choice
+        mean = (advantages * choice).sum(-1, keepdim=True) / choice.sum(-1, keepdim=True)
+        return value + advantages - mean
+
+    def forward(self, observations: Tensor, mask: Tensor | None = None) -> Tensor:
+        """Greedy actions in the env's units. Everything has the batch axis first."""
+        outputs = self.outputs(self.prepare(observations))
+        encoded = self.space.greedy(outputs, None if mask is None else mask.transpose(0, 1))
+        return self.space.to_env(encoded).transpose(0, 1)

@@ -1,0 +1,1 @@
+"""The replay: joint transitions from many runners, each observation stored once."""
