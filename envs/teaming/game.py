@@ -1,0 +1,138 @@
+"""`teaming` behind the game interface."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import Any, get_args
+
+import numpy as np
+
+from envs import fleet
+from envs.errors import EnvError
+from envs.flight import Loads
+from envs.game import ArrayGame, Floats, Indices, Poses, Result, Seeds, View
+from envs.readings import Scales, normalised
+from envs.simd import Table, select
+from envs.spec import AgentSpec, BoxAction, GameSpec, ObservationSpec, Scene, TeamSpec, Unit
+from envs.teaming import neutral_features, paper_features, rewards, rules, scripts
+from envs.teaming.model import State, blank_state, rules_of, start_bounds
+from envs.teaming.settings import LEVEL_FLIGHT, Script, Settings
+
+
+def create(settings: Settings, worlds: int) -> Teaming:
+    return Teaming(settings, worlds)
+
+
+class Teaming(ArrayGame):
+    arrays: State
+
+    def __init__(self, settings: Settings, worlds: int) -> None:
+        self.spec = _game_spec(settings)
+        self.worlds = worlds
+        count = len(settings.roster)
+        self.arrays = blank_state(count, worlds)
+        self._rules = rules_of(settings)
+        self._slopes = rewards.Slopes(**settings.slopes.model_dump())
+        self._tactics = scripts.Tactics(**settings.scripts.model_dump())
+        self._start_bounds = start_bounds(settings)
+        self._casts = np.array([neutral_features.cast(index, count) for index in range(count)])
+        self._teams = {team.name: team for team in self.spec.teams}
+        self._columns = {name: self.spec.columns(name) for name in self._teams}
+        self._scales = {
+            team.name: Scales.of(team.agents[0].observation.features) for team in self.spec.teams
+        }
+
+    @property
+    def aircraft(self) -> Table:
+        """(worlds, aircraft, 6): x, y, h, v, theta and psi of the lead, the wingmen and blue."""
+        return fleet.states(self.arrays.fleet)
+
+    def restart(
+        self, worlds: Indices, seeds: Seeds, options: Mapping[str, Any] | None = None
+    ) -> None:
+        """The option `aircraft` gives the start, in the form of one world of `self.aircraft`."""
+        low, high = self._start_bounds
+        if options and "aircraft" in options:
+            names = [agent.name for agent in self.spec.agents]
+            low = high = fleet.checked_states(options["aircraft"], names)
+        self.arrays.streams[worlds] = seeds
+        fleet.place(self.arrays.fleet, worlds, low, high, self.arrays.streams)
+        rules.begin(self.arrays, self._rules, worlds)
+
+    def advance(self, actions: Mapping[str, Floats]) -> Result:
+        """Actions in float64 are flown at that precision."""
+        state = self.arrays
+        for team, columns in self._columns.items():
+            shape = (self.worlds, columns.stop - columns.start, len(Loads._fields))
+            loads = fleet.checked_actions(actions, team, shape)
+            rules.take_loads(state.loads, state.alive, columns.start, loads)
+        sightings, events = rules.play(state, self._rules)
+        parts = rewards.reward_parts(state, sightings, events, self._rules, self._slopes)
+        return Result(parts, *rules.judge(state, events, self._rules.max_steps))
+
+    def observe(self, team: str, worlds: Indices) -> View:
+        state, columns, scales = self.arrays, self._columns[team], self._scales[team]
+        tables, loads = select(state.fleet, worlds), select(state.loads, worlds)
+        alive, size = select(state.alive, worlds), len(scales.offsets)
+        if self._teams[team].shared_view:
+            readings = paper_features.read_all(tables, loads, alive, team == "red", size)
+        else:
+            casts, airspace = self._casts[columns], self._rules.airspace
+            readings = neutral_features.read_all(tables, loads, alive, casts, airspace, size)
+        return View(normalised(readings, scales), alive[columns].T.copy())
+
+    def script(self, team: str, name: str, worlds: Indices) -> Floats:
+        if name not in self._teams[team].scripts:
+            raise EnvError(f"team {team} has no script {name!r}")
+        tables = select(self.arrays.fleet, worlds)
+        if name == "minmax":
+            alive = select(self.arrays.alive, worlds)
+            return scripts.minmax(tables, alive, self._rules, self._tactics)
+        nz = self._tactics.circle_nz if name == "circle" else 0.0
+        return scripts.steady_turn(tables, self._rules, nz)
+
+    def poses(self) -> Poses:
+        return fleet.poses(self.arrays.fleet, self.arrays.alive)
+
+
+def _game_spec(settings: Settings) -> GameSpec:
+    blue = settings.wingmen + 1
+    units = tuple(
+        Unit(
+            name,
+            "blue" if index == blue else "red",
+            aircraft.radar_range_m,
+            math.radians(aircraft.radar_half_angle_deg),
+        )
+        for index, (name, aircraft) in enumerate(settings.roster.items())
+    )
+    return GameSpec(
+        "teaming",
+        (
+            _team_spec(settings, "red", range(blue)),
+            _team_spec(settings, "blue", range(blue, blue + 1)),
+        ),
+        reward_weights=dict(rewards.WEIGHTS),
+        outcomes=rules.OUTCOMES,
+        scripted={"blue": settings.opponent} if settings.opponent else {},
+        scene=Scene(units, settings.airspace.low_m, settings.airspace.high_m, settings.step_s),
+    )
+
+
+def _team_spec(settings: Settings, team: str, members: range) -> TeamSpec:
+    roster, is_red = settings.roster, team == "red"
+    names = list(roster)
+    shared_view = (settings.red_features if is_red else settings.blue_features) == "paper"
+    agents = []
+    for index in members:
+        if shared_view:
+            features = paper_features.describe(names, with_loads=is_red)
+        else:
+            features = neutral_features.describe(names, index)
+        aircraft = roster[names[index]]
+        low, high = zip(aircraft.nx, aircraft.ny, aircraft.nz, strict=True)
+        action = BoxAction(Loads._fields, low, high, LEVEL_FLIGHT)
+        agents.append(AgentSpec(names[index], ObservationSpec.of(features), action))
+    team_scripts = () if is_red else get_args(Script)
+    return TeamSpec(team, tuple(agents), shared_view, scripts=team_scripts, normalised=True)

@@ -1,0 +1,111 @@
+"""The numbers that the kernels work on: the rules as plain tuples, and the state as tables.
+
+Aircraft are numbered lead, wingmen, blue. The last axis of every array is the worlds.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from envs.fleet import CLIMB, EAST, FIELDS, HEADING, HEIGHT, NORTH, SPEED, STATE_FIELDS
+from envs.flight import Envelope, Loads
+from envs.game import Flags, Indices, Seeds
+from envs.geometry import Airspace
+from envs.simd import Table, inlined
+from envs.teaming.settings import AircraftSettings, Settings
+
+LEAD = 0
+
+
+class Airframe(NamedTuple):
+    envelope: Envelope
+    missile_min_range_m: float
+    missile_range_m: float
+    radar_range_m: float
+    radar_half_angle_rad: float
+
+
+class Rules(NamedTuple):
+    lead: Airframe
+    wingman: Airframe
+    blue: Airframe
+    airspace: Airspace
+    step_s: float
+    max_steps: int
+    lock_steps: int
+    collision_range_m: float
+
+
+class State(NamedTuple):
+    fleet: Table  # (aircraft, FIELDS, worlds)
+    loads: Table  # (aircraft, 3, worlds): the last ones flown
+    alive: Flags  # (aircraft, worlds)
+    held_steps: Indices  # (aircraft, worlds): for how long the other side has held it
+    steps: Indices  # (worlds,)
+    streams: Seeds  # (worlds,)
+
+
+@inlined
+def red_airframe(rules: Rules, red: int) -> Airframe:
+    return rules.lead if red == LEAD else rules.wingman
+
+
+def rules_of(settings: Settings) -> Rules:
+    return Rules(
+        _airframe_of(settings.lead),
+        _airframe_of(settings.wingman),
+        _airframe_of(settings.blue),
+        Airspace(**settings.airspace.model_dump()),
+        settings.step_s,
+        settings.max_steps,
+        settings.lock_steps,
+        settings.collision_range_m,
+    )
+
+
+def _airframe_of(aircraft: AircraftSettings) -> Airframe:
+    low, high = zip(aircraft.nx, aircraft.ny, aircraft.nz, strict=True)
+    return Airframe(
+        Envelope(Loads(*low), Loads(*high), *aircraft.speed_m_s),
+        aircraft.missile_min_range_m,
+        aircraft.missile_range_m,
+        aircraft.radar_range_m,
+        math.radians(aircraft.radar_half_angle_deg),
+    )
+
+
+def blank_state(aircraft: int, worlds: int) -> State:
+    return State(
+        fleet=np.zeros((aircraft, FIELDS, worlds)),
+        loads=np.zeros((aircraft, len(Loads._fields), worlds)),
+        alive=np.zeros((aircraft, worlds), np.bool_),
+        held_steps=np.zeros((aircraft, worlds), np.int64),
+        steps=np.zeros(worlds, np.int64),
+        streams=np.zeros(worlds, np.uint64),
+    )
+
+
+def start_bounds(settings: Settings) -> tuple[Table, Table]:
+    """The lowest and the highest start of each aircraft: two of (aircraft, STATE_FIELDS)."""
+    space = settings.airspace
+
+    def jittered(centre_m: float, jitter_m: float, axis: int) -> Table:
+        if not jitter_m:
+            return np.array([centre_m, centre_m])
+        low_m = space.low_m[axis] + settings.start_margin_m
+        high_m = space.high_m[axis] - settings.start_margin_m
+        return np.clip([centre_m - jitter_m, centre_m + jitter_m], low_m, high_m)
+
+    bounds = np.empty((2, len(settings.roster), STATE_FIELDS))
+    for index, each in enumerate(settings.roster.values()):
+        start = bounds[:, index]
+        start[:, EAST] = jittered(each.start_east_m, settings.start_jitter_m, EAST)
+        start[:, NORTH] = jittered(each.start_north_m, settings.start_jitter_m, NORTH)
+        start[:, HEIGHT] = jittered(each.start_height_m, settings.start_height_jitter_m, HEIGHT)
+        start[:, SPEED] = each.start_speed_m_s or sum(each.speed_m_s) / 2
+        start[:, CLIMB] = 0.0
+        start[:, HEADING] = np.radians(each.start_heading_deg)
+    return bounds[0], bounds[1]

@@ -1,0 +1,127 @@
+"""Side-neutral features: a view for each aircraft, in its own frame.
+
+A view holds the aircraft itself, its main opponent (blue, or for blue the lead), and then the other
+red aircraft: `mate_1`... for red, and `opponent_2`... for blue. So a lone lead and blue have the
+same features, and one policy can fly either.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from envs.fleet import read, read_loads, write
+from envs.game import Flags, Floats, Indices
+from envs.geometry import (
+    Airspace,
+    ahead_and_left,
+    angle_between,
+    bearing,
+    edge_ahead_m,
+    elevation,
+    length,
+    line_of_sight,
+    nearest_edge_m,
+    nose,
+    to_centre,
+)
+from envs.readings import direction, opening, slope
+from envs.simd import Table, kernel
+from envs.spec import Feature
+from envs.teaming.model import LEAD
+from envs.teaming.quantities import coordinate, distance, last_loads, lost_flag, motion
+
+_OWN_ROWS, _LOAD_ROWS, _OTHER_ROWS = 7, 3, 9
+
+
+def cast(viewer: int, aircraft: int) -> list[int]:
+    """The aircraft that one view covers, in its order."""
+    blue = aircraft - 1
+    first_two = [viewer, LEAD if viewer == blue else blue]
+    return first_two + [red for red in range(blue) if red not in first_two]
+
+
+def describe(names: Sequence[str], viewer: int) -> list[Feature]:
+    own, opponent, *others = (names[index] for index in cast(viewer, len(names)))
+    features = [*_own(own), *last_loads("own", own), *_other("opponent", own, opponent)]
+    for number, other in enumerate(others, start=1):
+        prefix = f"opponent_{number + 1}" if own == names[-1] else f"mate_{number}"
+        features += [*_other(prefix, own, other), lost_flag(prefix, other)]
+    return features
+
+
+@kernel
+def read_all(
+    fleet: Table, loads: Table, alive: Flags, casts: Indices, airspace: Airspace, size: int
+) -> Floats:
+    """(views, size, worlds), in physical units. `casts` is (views, aircraft)."""
+    worlds = fleet.shape[2]
+    readings = np.empty((len(casts), size, worlds), np.float32)
+    for view in range(len(casts)):
+        viewer, opponent = casts[view, :2]
+        rows, own_loads = readings[view], loads[viewer]
+        _read_own(rows, fleet[viewer], airspace)
+        rows = rows[_OWN_ROWS:]
+        for world in range(worlds):
+            write(rows, world, read_loads(own_loads, world))
+        rows = rows[_LOAD_ROWS:]
+        _read_other(rows, fleet[viewer], fleet[opponent])
+        rows = rows[_OTHER_ROWS:]
+        for other in casts[view, 2:]:
+            _read_other(rows, fleet[viewer], fleet[other])
+            for world in range(worlds):
+                rows[_OTHER_ROWS, world] = not alive[other, world]
+            rows = rows[_OTHER_ROWS + 1 :]
+    return readings
+
+
+def _own(own: str) -> list[Feature]:
+    centre = "how far the centre of the airspace is"
+    return [
+        *motion("own", own),
+        coordinate("centre_ahead", own, f"{centre} ahead of {own}"),
+        coordinate("centre_left", own, f"{centre} to the left of {own}"),
+        distance("edge_nearest", own, f"the distance from {own} to the nearest boundary"),
+        Feature("edge_ahead", "m", 60_000.0, 100_000.0, own, f"the room ahead of {own}"),
+    ]
+
+
+@kernel
+def _read_own(rows: Floats, table: Table, airspace: Airspace) -> None:
+    for world in range(table.shape[1]):
+        own = read(table, world)
+        ahead_m, left_m = ahead_and_left(own, to_centre(own))
+        edges_m = (nearest_edge_m(own, airspace), edge_ahead_m(own, airspace))
+        write(rows, world, (own.height_m, own.speed_m_s, own.climb_rad, ahead_m, left_m, *edges_m))
+
+
+def _other(prefix: str, own: str, other: str) -> list[Feature]:
+    return [
+        *motion(prefix, other),
+        distance(f"{prefix}_distance", other, f"the distance from {own} to {other}"),
+        slope(f"{prefix}_elevation", other, f"the elevation of the line from {own} to {other}"),
+        direction(f"{prefix}_bearing", other, f"the bearing of {other} from {own}"),
+        direction(f"{prefix}_bearing_back", other, f"the bearing of {own} from {other}"),
+        opening(f"{prefix}_off_nose", other, f"the angle of {other} off the nose of {own}"),
+        opening(f"{prefix}_off_nose_back", other, f"the angle of {own} off the nose of {other}"),
+    ]
+
+
+@kernel
+def _read_other(rows: Floats, viewers: Table, others: Table) -> None:
+    for world in range(viewers.shape[1]):
+        own, other = read(viewers, world), read(others, world)
+        line, back = line_of_sight(own, other), line_of_sight(other, own)
+        values = (
+            other.height_m,
+            other.speed_m_s,
+            other.climb_rad,
+            length(line),
+            elevation(line),
+            bearing(own, line),
+            bearing(other, back),
+            angle_between(nose(own), line),
+            angle_between(nose(other), back),
+        )
+        write(rows, world, values)

@@ -1,0 +1,202 @@
+"""One step of the game: move, measure, count the locks, take the losses, name the outcome.
+
+Each pass is a short loop over the worlds, which the compiler turns into vector instructions.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from envs.fleet import read, read_loads, write
+from envs.flight import STEADY, Envelope, fly, limit, manoeuvre
+from envs.game import NO_OUTCOME, Flags, Indices
+from envs.geometry import angle_between, dot, is_outside, length, line_of_sight, nose
+from envs.simd import Table, kernel
+from envs.spec import Outcome
+from envs.teaming.model import LEAD, Rules, State, red_airframe
+
+OUTCOMES = (
+    Outcome("win", "red"),
+    Outcome("loss", "blue"),
+    Outcome("driven_out", "red", outright=False),
+    Outcome("timeout"),
+)
+WIN, LOSS, DRIVEN_OUT, TIMEOUT = range(len(OUTCOMES))
+
+
+class Sightings(NamedTuple):
+    """The line of sight from each red aircraft to blue. Each is (reds, worlds)."""
+
+    distance_m: Table
+    off_nose_rad: Table  # φ: its angle to red's velocity
+    aspect_rad: Table  # q: its angle to blue's velocity, so blue's own φ is π - q
+
+
+class Events(NamedTuple):
+    """What befell each aircraft in this step. Each is (aircraft, worlds)."""
+
+    flew: Flags  # it was alive at the start
+    left_airspace: Flags
+    collided: Flags
+    locked: Flags
+
+
+@kernel
+def begin(state: State, rules: Rules, worlds: Indices) -> None:
+    """Clear the counters of worlds whose aircraft have been placed."""
+    blue = len(state.fleet) - 1
+    for index in range(blue + 1):
+        envelope = (rules.blue if index == blue else red_airframe(rules, index)).envelope
+        table, loads = state.fleet[index], state.loads[index]
+        for world in worlds:
+            write(loads, world, manoeuvre(read(table, world), envelope, STEADY))
+            state.alive[index, world] = True
+            state.held_steps[index, world] = 0
+            state.steps[world] = 0
+
+
+@kernel
+def take_loads(loads: Table, alive: Flags, first: int, actions: Table) -> None:
+    """Store one team's actions, (worlds, agents, 3), from aircraft `first` on."""
+    worlds, agents, axes = actions.shape
+    for agent in range(agents):
+        living = alive[first + agent]
+        for axis in range(axes):
+            row = loads[first + agent, axis]
+            for world in range(worlds):
+                row[world] = actions[world, agent, axis] if living[world] else row[world]
+
+
+@kernel
+def play(state: State, rules: Rules) -> tuple[Sightings, Events]:
+    """Fly `state.loads` for one step in every world."""
+    flew = state.alive.copy()
+    blue = len(flew) - 1
+    for index in range(blue + 1):
+        envelope = (rules.blue if index == blue else red_airframe(rules, index)).envelope
+        _move(state.fleet[index], state.loads[index], flew[index], envelope, rules.step_s)
+    sightings = _measure(state.fleet)
+    events = Events(
+        flew,
+        _leavers(state.fleet, flew, rules),
+        _collisions(state.fleet, flew, rules.collision_range_m),
+        _count_locks(state.held_steps, _holds(sightings, flew, rules), rules.lock_steps),
+    )
+    for index in range(blue + 1):
+        for world in range(flew.shape[1]):
+            lost = events.left_airspace[index, world] | events.collided[index, world]
+            lost |= events.locked[index, world]
+            state.alive[index, world] = flew[index, world] & (not lost)
+    return sightings, events
+
+
+@kernel
+def judge(state: State, events: Events, max_steps: int) -> tuple[Flags, Flags, Indices]:
+    """Count the step. Returns `terminated`, `done` and `outcome`, as `Result` has them."""
+    aircraft, worlds = state.alive.shape
+    blue = aircraft - 1
+    terminated = np.empty((worlds, aircraft), np.bool_)
+    done = np.empty(worlds, np.bool_)
+    outcomes = np.empty(worlds, np.int64)
+    for world in range(worlds):
+        state.steps[world] += 1
+        if not state.alive[LEAD, world]:
+            outcome = LOSS
+        elif events.locked[blue, world]:
+            outcome = WIN
+        elif events.left_airspace[blue, world]:
+            outcome = DRIVEN_OUT
+        else:
+            outcome = TIMEOUT if state.steps[world] >= max_steps else NO_OUTCOME
+        outcomes[world] = outcome
+        done[world] = outcome != NO_OUTCOME
+        decided = done[world] and outcome != TIMEOUT
+        for index in range(aircraft):
+            terminated[world, index] = decided | (not state.alive[index, world])
+    return terminated, done, outcomes
+
+
+@kernel
+def _move(table: Table, loads: Table, alive: Flags, envelope: Envelope, step_s: float) -> None:
+    for world in range(len(alive)):
+        write(loads, world, limit(read_loads(loads, world), envelope))
+    for world in range(len(alive)):
+        moved = fly(read(table, world), read_loads(loads, world), envelope, step_s)
+        if alive[world]:
+            write(table, world, moved)
+
+
+@kernel
+def _measure(fleet: Table) -> Sightings:
+    reds, worlds = len(fleet) - 1, fleet.shape[2]
+    seen = Sightings(np.empty((reds, worlds)), np.empty((reds, worlds)), np.empty((reds, worlds)))
+    blues = fleet[reds]
+    for red in range(reds):
+        table = fleet[red]
+        for world in range(worlds):
+            own, blue = read(table, world), read(blues, world)
+            line = line_of_sight(own, blue)
+            seen.distance_m[red, world] = length(line)
+            seen.off_nose_rad[red, world] = angle_between(nose(own), line)
+            seen.aspect_rad[red, world] = angle_between(nose(blue), line)
+    return seen
+
+
+@kernel
+def _holds(seen: Sightings, flew: Flags, rules: Rules) -> Flags:
+    """Who is held by the other side: (aircraft, worlds)."""
+    reds, worlds = seen.distance_m.shape
+    held = np.empty_like(flew)
+    in_range, on_radar = np.zeros(worlds, np.bool_), np.zeros(worlds, np.bool_)
+    blue = rules.blue
+    blue_reach_m = min(blue.radar_range_m, blue.missile_range_m)
+    for red in range(reds):
+        own = red_airframe(rules, red)
+        for world in range(worlds):
+            distance_m, living = seen.distance_m[red, world], flew[red, world]
+            reached = (blue.missile_min_range_m <= distance_m) & (distance_m < blue_reach_m)
+            faced = np.pi - seen.aspect_rad[red, world] < blue.radar_half_angle_rad
+            held[red, world] = living & reached & faced
+            reaches = (own.missile_min_range_m <= distance_m) & (distance_m < own.missile_range_m)
+            faces = seen.off_nose_rad[red, world] < own.radar_half_angle_rad
+            in_range[world] |= living & reaches
+            on_radar[world] |= living & faces & (distance_m < own.radar_range_m)
+    for world in range(worlds):
+        held[reds, world] = in_range[world] & on_radar[world]
+    return held
+
+
+@kernel
+def _count_locks(held_steps: Indices, held: Flags, lock_steps: int) -> Flags:
+    locked = np.empty_like(held)
+    for index in range(len(held)):
+        for world in range(held.shape[1]):
+            held_steps[index, world] = (held_steps[index, world] + 1) * held[index, world]
+            locked[index, world] = held_steps[index, world] >= lock_steps
+    return locked
+
+
+@kernel
+def _leavers(fleet: Table, flew: Flags, rules: Rules) -> Flags:
+    left = np.empty_like(flew)
+    for index in range(len(fleet)):
+        table = fleet[index]
+        for world in range(flew.shape[1]):
+            left[index, world] = flew[index, world] & is_outside(read(table, world), rules.airspace)
+    return left
+
+
+@kernel
+def _collisions(fleet: Table, flew: Flags, range_m: float) -> Flags:
+    collided = np.zeros_like(flew)
+    for first in range(len(fleet) - 1):
+        for second in range(first):
+            firsts, seconds = fleet[first], fleet[second]
+            for world in range(flew.shape[1]):
+                line = line_of_sight(read(firsts, world), read(seconds, world))
+                hit = flew[first, world] & flew[second, world] & (dot(line, line) <= range_m**2)
+                collided[first, world] |= hit
+                collided[second, world] |= hit
+    return collided
