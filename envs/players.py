@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -44,7 +45,7 @@ class Idle:
 class Random:
     """Draws uniformly from the allowed actions."""
 
-    def __init__(self, seed: int = 0) -> None:
+    def __init__(self, seed: int | Sequence[int] = 0) -> None:
         self.generator = np.random.default_rng(seed)
 
     def play(self, game: Game, team: str, worlds: Indices) -> Floats:
@@ -71,7 +72,7 @@ def player_names(team: TeamSpec) -> tuple[str, ...]:
     return ("idle", "random", *team.scripts)
 
 
-def named_player(team: TeamSpec, name: str, seed: int = 0) -> Player:
+def named_player(team: TeamSpec, name: str, seed: int | Sequence[int] = 0) -> Player:
     if name in team.scripts:
         return Script(name)
     if name == "idle":

@@ -44,15 +44,25 @@ class Actor(nn.Module):
 
     def outputs(self, prepared: Tensor) -> Tensor:
         """(agents, batch, width): Q-values, logits, or Box actions before tanh."""
-        outputs = self.network(prepared)[0]
-        if not self.settings.dueling:
-            return outputs
-        value, advantages, choice = outputs[..., -1:], outputs[..., :-1], self.space.choice
-        mean = (advantages * choice).sum(-1, keepdim=True) / choice.sum(-1, keepdim=True)
-        return value + advantages - mean
+        return self._combine_heads(self.network(prepared)[0])
+
+    def agent_outputs(self, agent: int, observations: Tensor) -> Tensor:
+        """One agent's (batch, size) observations -> its scores, or Box actions in the env's units."""
+        prepared = self.prepare(observations[:, None])[agent % self.team.views]
+        outputs = self._combine_heads(self.network.one_agent(agent, prepared)[None])
+        if self.team.agents[agent].choices:
+            return outputs[agent % len(outputs)]
+        return self.space.to_env(outputs.tanh() * self.space.box)[agent]
 
     def forward(self, observations: Tensor, mask: Tensor | None = None) -> Tensor:
         """Greedy actions in the env's units. Everything has the batch axis first."""
         outputs = self.outputs(self.prepare(observations))
         encoded = self.space.greedy(outputs, None if mask is None else mask.transpose(0, 1))
         return self.space.to_env(encoded).transpose(0, 1)
+
+    def _combine_heads(self, outputs: Tensor) -> Tensor:
+        if not self.settings.dueling:
+            return outputs
+        value, advantages, choice = outputs[..., -1:], outputs[..., :-1], self.space.choice
+        mean = (advantages * choice).sum(-1, keepdim=True) / choice.sum(-1, keepdim=True)
+        return value + advantages - mean

@@ -57,6 +57,12 @@ class Stack(nn.Module):
         outputs = self.body(inputs.expand(copies * self.members_per_copy, -1, -1))
         return outputs.float().view(copies, self.agents, batch, outputs.shape[-1])
 
+    def one_agent(self, agent: int, inputs: Tensor) -> Tensor:
+        """(batch, inputs) -> (batch, outputs), through that agent's first copy alone."""
+        if self.shared:
+            inputs = torch.cat([inputs, self.identities[agent].expand(inputs.shape[0], -1)], -1)
+        return self.body(inputs[None], 0 if self.shared else agent)[0]
+
 
 class StackedNetwork(nn.Module):
     """Perceptrons, behind a convolutional encoder for each image in the input."""
@@ -76,17 +82,17 @@ class StackedNetwork(nn.Module):
             self.layers[-1].weight.mul_(_LAST_LAYER_GAIN)
             self.layers[-1].bias.zero_()
 
-    def forward(self, values: Tensor) -> Tensor:
-        """(members, batch, inputs), through that many of the first members."""
+    def forward(self, values: Tensor, first: int = 0) -> Tensor:
+        """(members, batch, inputs), through that many members from the `first`."""
         if self.encoders:
             pieces, start = [], 0
             for encoder in self.encoders:
-                pieces += [values[..., start : encoder.image.offset], encoder(values)]
+                pieces += [values[..., start : encoder.image.offset], encoder(values, first)]
                 start = encoder.image.end
             values = torch.cat([*pieces, values[..., start:]], -1)
         for layer in self.layers[:-1]:
-            values = layer.forward(values).relu_()
-        return self.layers[-1].forward(values)
+            values = layer.forward(values, first).relu_()
+        return self.layers[-1].forward(values, first)
 
 
 class StackedLinear(nn.Module):
@@ -96,12 +102,11 @@ class StackedLinear(nn.Module):
         self.weight = nn.Parameter(torch.empty(members, inputs, outputs).uniform_(-bound, bound))
         self.bias = nn.Parameter(torch.empty(members, 1, outputs).uniform_(-bound, bound))
 
-    def forward(self, values: Tensor) -> Tensor:
-        weight: Tensor = self.weight
-        bias: Tensor = self.bias
-        if values.shape[0] < weight.shape[0]:
-            weight, bias = weight[: values.shape[0]], bias[: values.shape[0]]
-        return torch.baddbmm(bias, values, weight)
+    def forward(self, values: Tensor, first: int) -> Tensor:
+        if values.shape[0] == self.weight.shape[0]:
+            return torch.baddbmm(self.bias, values, self.weight)
+        used = slice(first, first + values.shape[0])
+        return torch.baddbmm(self.bias[used], values, self.weight[used])
 
 
 class StackedEncoder(nn.Module):
@@ -124,16 +129,16 @@ class StackedEncoder(nn.Module):
             height, width, channels = -(-height // stride), -(-width // stride), filters
         self.size = height * width * channels
 
-    def forward(self, values: Tensor) -> Tensor:
+    def forward(self, values: Tensor, first: int) -> Tensor:
         members = values.shape[0]
         pictures = values[..., self.image.offset : self.image.end].unflatten(-1, self.image.shape)
         maps = pictures.permute(1, 0, 4, 2, 3).flatten(1, 2)
         for layer in self.convolutions:
             assert isinstance(layer, nn.Conv2d) and layer.bias is not None
-            filters = layer.out_channels // self.members * members
-            weight, bias = layer.weight[:filters], layer.bias[:filters]
+            filters = layer.out_channels // self.members
+            used = slice(first * filters, (first + members) * filters)
             maps = functional.conv2d(
-                maps, weight, bias, layer.stride, layer.padding, groups=members
+                maps, layer.weight[used], layer.bias[used], layer.stride, layer.padding, groups=members
             ).relu_()
         return maps.reshape(-1, members, self.size).transpose(0, 1)
 
@@ -141,5 +146,5 @@ class StackedEncoder(nn.Module):
 class Separate(nn.ModuleList):
     """A user's networks, run one after another."""
 
-    def forward(self, values: Tensor) -> Tensor:
-        return torch.stack([self[member](values[member]) for member in range(values.shape[0])])
+    def forward(self, values: Tensor, first: int = 0) -> Tensor:
+        return torch.stack([self[first + index](each) for index, each in enumerate(values.unbind())])

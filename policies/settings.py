@@ -36,6 +36,19 @@ AlgorithmName = Literal[
 ]  # fmt: skip
 
 
+def _by_name(setting: str, otherwise: Any, description: str) -> Any:
+    """A default that follows the algorithm's name, and so never counts as the user's choice."""
+
+    def default(known: dict[str, Any]) -> Any:
+        return ALGORITHMS.get(known.get("name", ""), {}).get(setting, otherwise)
+
+    return Field(default_factory=default, validate_default=True, description=description)
+
+
+def _plain_name(value: Any) -> Any:
+    return value.lower().replace("-", "_") if isinstance(value, str) else value
+
+
 def _one_or_two(value: Any) -> Any:
     return (value, value) if isinstance(value, int | float) else value
 
@@ -67,7 +80,7 @@ class Imitation(Strict):
 class LearnerSettings(Strict):
     """What may differ from team to team."""
 
-    name: AlgorithmName = Field("matd3", description="Chooses the defaults of the rest.")
+    name: Annotated[AlgorithmName, BeforeValidator(_plain_name)] = Field("matd3", description="Chooses the defaults of the rest.")
 
     hidden: list[PositiveInt] = Field([128, 128], min_length=1, description="Layer widths.")
     share_weights: bool = Field(False, description="One network for a team, told who it is.")
@@ -92,21 +105,19 @@ class LearnerSettings(Strict):
     )
     precision: Literal["auto", "fp32", "bf16"] = Field("auto", description="Of matrix products.")
 
-    centralised: bool = Field(True, description="Critics see every learning agent.")
-    critic: Literal["per_agent", "team"] = Field(
-        "per_agent", description="Learn each agent's own reward, or the team's mean."
-    )
-    twin_critics: bool = Field(True, description="Bootstrap from the smaller of two critics.")
-    target_noise: NonNegativeFloat = Field(0.1, description="Smooths the target action.")
+    centralised: bool = _by_name("centralised", True, "Critics see every learning agent.")
+    critic: Literal["per_agent", "team"] = _by_name("critic", "per_agent", "Learn each agent's own reward, or the team's mean.")
+    twin_critics: bool = _by_name("twin_critics", True, "Bootstrap from the smaller of two critics.")
+    target_noise: NonNegativeFloat = _by_name("target_noise", 0.1, "Smooths the target action.")
     target_noise_clip: NonNegativeFloat = Field(0.3, description="Bounds that noise.")
-    policy_delay: PositiveInt = Field(2, description="Critic steps for each actor step.")
+    policy_delay: PositiveInt = _by_name("policy_delay", 2, "Critic steps for each actor step.")
     saturation_penalty: NonNegativeFloat = Field(
         1e-3, description="On the actor's squared outputs, before tanh or softmax."
     )
-    double: bool = Field(False, description="Q-learning: the online network picks the next action.")
-    dueling: bool = Field(False, description="Q-learning: value and advantage heads.")
+    double: bool = _by_name("double", False, "Q-learning: the online network picks the next action.")
+    dueling: bool = _by_name("dueling", False, "Q-learning: value and advantage heads.")
 
-    prioritised: bool = Field(False, description="Sample by TD error.")
+    prioritised: bool = _by_name("prioritised", False, "Sample by TD error.")
     priority_alpha: Fraction = Field(0.6, description="The exponent of priorities.")
     priority_beta: Fraction = Field(0.5, description="The exponent of importance weights.")
     priority_sampling: Literal["joint", "per_agent"] = Field(
@@ -123,15 +134,7 @@ class LearnerSettings(Strict):
         (0.02, 0.3), description="The chance of a random discrete action, drawn likewise."
     )
     box_epsilon: Fraction = Field(0.0, description="The chance of a random Box action.")
-    imitation: Imitation | None = Field(None, description="Start by imitating an expert.")
-
-    @model_validator(mode="before")
-    @classmethod
-    def _named_defaults(cls, values: Any) -> Any:
-        if isinstance(values, dict) and isinstance(values.get("name"), str):
-            name = values["name"].lower().replace("-", "_")
-            return {**ALGORITHMS.get(name, {}), **values, "name": name}
-        return values
+    imitation: Imitation | None = _by_name("imitation", None, "Start by imitating an expert.")
 
     @model_validator(mode="after")
     def _fits_family(self) -> Self:

@@ -1,0 +1,27 @@
+"""What differs when the program runs as a Ray job. Imports no Ray."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rl_service.errors import UserError
+
+if TYPE_CHECKING:
+    from rl_service.storage import Folder
+
+_UNPACKED = ("runtime_resources", "working_dir_files")
+
+
+def job_working_folder(path: Path | None = None) -> Path | None:
+    """The temporary copy of a job's working folder that holds `path`, if any."""
+    path = (path or Path.cwd()).resolve()
+    return next((each for each in (path, *path.parents) if each.parts[-3:-1] == _UNPACKED), None)
+
+
+def refuse_temporary(folder: Folder, what: str) -> None:
+    if folder.local_path and job_working_folder(folder.local_path):
+        raise UserError(
+            f"{what} would be written to {folder}, in the job's temporary working folder, which "
+            "Ray deletes. Give an absolute path on lasting storage, or a URI such as s3://."
+        )

@@ -1,0 +1,13 @@
+"""MLflow. Work is described as events and delivered in the background, so an outage costs nothing."""
+
+from rl_service.tracking.places import Destination, destination_for, tracking_link
+from rl_service.tracking.tracker import Tracker, deliver_backlog, log_explanation
+
+__all__ = [
+    "Destination",
+    "Tracker",
+    "deliver_backlog",
+    "destination_for",
+    "log_explanation",
+    "tracking_link",
+]
