@@ -34,10 +34,14 @@ def _normalised(odds: np.ndarray) -> np.ndarray:
 
 _ANY = _changes(-math.inf, math.inf)
 _NONE = _changes(-0.1, 0.1, stray=0.02)
-_LITTLE = _changes(-0.5, 0.5, stray=0.05)
-_UP = _changes(0.5, math.inf, stray=0.03)
+_LITTLE = 0.6 * _changes(-0.1, 0.1) + 0.4 * _changes(-0.5, 0.5)
+_UP = _changes(0.5, math.inf, stray=0.01)
 _DOWN = _UP[::-1]
+_LEFT = 0.95 * _UP + 0.05 * _NONE  # a turn may pause while the pitch changes hard
+_GENTLY_LEFT = _changes(0.35, math.inf, stray=0.02)
 _SOME = (_NONE + _ANY) / 2
+_MOSTLY_NONE = 0.8 * _NONE + 0.2 * _ANY
+_LEVEL = _slopes(-2.5, 2.5)
 
 
 class HeightClass(NamedTuple):
@@ -48,19 +52,20 @@ class HeightClass(NamedTuple):
 
 # The paper's "rise then fall" is pull_up, level_off, push_over and pull_out in turn.
 HEIGHT_CLASSES = {
-    "hold": HeightClass(_slopes(-2.5, 2.5), 0.8 * _NONE + 0.2 * _ANY, "any"),
-    "drift": HeightClass(_slopes(-9, 9), _SOME, "any"),
+    "hold": HeightClass(_LEVEL, _MOSTLY_NONE, "any"),
+    "drift": HeightClass(0.6 * _LEVEL + 0.4 * _slopes(-11, 11), _MOSTLY_NONE, "any"),
+    "drift_up": HeightClass(_slopes(-13, 13), _UP, "any"),
+    "drift_down": HeightClass(_slopes(-13, 13), _DOWN, "any"),
     "rise": HeightClass(_slopes(5, 90), _NONE, "may_fall"),
     "fall": HeightClass(_slopes(-90, -5), _NONE, "may_rise"),
-    "sink": HeightClass(_slopes(-55, -9), _SOME, "may_rise"),
     "pull_up": HeightClass(_slopes(0, 90), _UP, "may_fall"),
     "level_off": HeightClass(_slopes(0, 90), _DOWN, "may_fall"),
     "push_over": HeightClass(_slopes(-90, 0), _DOWN, "may_rise"),
     "pull_out": HeightClass(_slopes(-90, 0), _UP, "may_rise"),
-    "near_level": HeightClass(_slopes(-20, 20), _ANY, "any"),
-    "well_up": HeightClass(_slopes(12.5, 90), _ANY, "may_fall"),
-    "up": HeightClass(_slopes(8, 90), _ANY, "may_fall"),
-    "down": HeightClass(_slopes(-90, -8), _ANY, "may_rise"),
+    "near_level": HeightClass(_slopes(-30, 30), _ANY, "any"),
+    "well_up": HeightClass(_slopes(14, 90), _ANY, "may_fall"),
+    "up": HeightClass(_slopes(10, 90), _MOSTLY_NONE, "may_fall"),
+    "down": HeightClass(_slopes(-90, -10), _MOSTLY_NONE, "may_rise"),
     "straight_up": HeightClass(_slopes(70, 90), _ANY, "may_fall"),
     "straight_down": HeightClass(_slopes(-90, -70), _ANY, "may_rise"),
 }
@@ -72,12 +77,14 @@ class Family(NamedTuple):
 
 
 FAMILIES = {
-    "straight": Family(_changes(-0.2, 0.2, stray=0.04), 0.02),
+    "straight": Family(_changes(-0.2, 0.2, stray=0.01), 0.02),
     "pitching": Family(_LITTLE, 0.02),  # in a vertical plane
     "flipped": Family(_LITTLE, 0.999999),  # likewise, beyond the vertical
     "vertical": Family(_LITTLE, 0.5),
-    "left": Family(_UP, 0.02),
-    "right": Family(_DOWN, 0.02),
+    "left": Family(_LEFT, 0.02),
+    "right": Family(_LEFT[::-1], 0.02),
+    "curving_left": Family(_GENTLY_LEFT, 0.02),  # at any rate, however gentle
+    "curving_right": Family(_GENTLY_LEFT[::-1], 0.02),
     "any": Family(_ANY, 0.5),
 }
 

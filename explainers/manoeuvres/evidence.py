@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from explainers.errors import ExplainError
-from explainers.manoeuvres.trend import trend
+from explainers.manoeuvres.trend import Trend, stretch_totals
 from explainers.manoeuvres.velocity import Velocity, estimate_velocity
 
 SLICE_S = 0.5
@@ -22,6 +22,13 @@ _LONGEST_STEP_S = 5.0  # a longer gap between samples counts as this long
 _GRID_DEG = 3.0
 _STEEP_DEG = 45.0
 _FLIP_DEG = 110.0
+_SAG_DEG = 7.0
+_SAG_DEG_S = 35.0
+_UPRIGHT_DEG = 12.0  # a loop that leans less than this is not also a turn
+
+_PITCH_TREND = Trend(penalty_deg2_s=15.0, least_sweep_deg=10.0, likeness=2.5)
+_HEADING_TREND = Trend(penalty_deg2_s=60.0, least_sweep_deg=16.0, likeness=6.0)
+_SPEED_TREND = Trend(penalty_deg2_s=30.0, least_sweep_deg=8.0, likeness=6.0)
 
 
 def _mirrored(*edges: float) -> np.ndarray:
@@ -79,32 +86,75 @@ def measure_motion(time_s: np.ndarray, position: np.ndarray, *, flat: bool) -> M
     if len(time_s) == 1:
         time_s, position = np.r_[time_s, time_s + SLICE_S], position[[0, 0]]
     velocity = estimate_velocity(time_s - time_s[0], position * [1, 1, not flat])
-    grid_s, clock_s, direction, speed = _fine_grid(velocity)
+    grid_s, step_s, direction, speed = _fine_grid(velocity)
     east, north, up = direction
     pitch_rad, heading_rad = np.arctan2(up, np.hypot(east, north)), np.arctan2(north, east)
     moving = np.minimum(speed[:-1], speed[1:]) > velocity.still_speed
 
-    level_share = np.cos(pitch_rad)
-    turn_rad = np.diff(np.unwrap(heading_rad)) * np.minimum(level_share[:-1], level_share[1:])
-    gain = np.diff(speed) / (velocity.typical_speed or 1)
-    steps_deg = np.degrees([np.diff(pitch_rad), turn_rad, gain]) * moving
-    steps_deg = np.diff([trend(clock_s, _running_total(steps)) for steps in steps_deg])
-    slices = np.hypot(np.diff(clock_s) / SLICE_S, np.linalg.norm(steps_deg, axis=0) / SLICE_DEG)
-    pitch_change, heading_change, speed_change = np.digitize(steps_deg / slices, CHANGE_EDGES_DEG)
+    slope_rad = (pitch_rad[:-1] + pitch_rad[1:]) / 2
+    up_deg = np.degrees(np.diff(_upright_pitch(pitch_rad))) * moving
+    left_deg = np.degrees(_turns(pitch_rad, heading_rad)) * moving
+    faster_deg = np.degrees(np.diff(speed) / (velocity.typical_speed or 1)) * moving
 
-    slope_deg = np.degrees(pitch_rad[:-1] + pitch_rad[1:]) / 2
+    pitch_rate = _PITCH_TREND.fit(step_s, up_deg)
+    turn_rate = _HEADING_TREND.fit(step_s, left_deg)
+    gain_rate = _SPEED_TREND.fit(step_s, faster_deg)
+    turn_rate *= _lean(pitch_rate, turn_rate, slope_rad) >= np.radians(_UPRIGHT_DEG)
+    pitch_rate = _PITCH_TREND.without_corrections(pitch_rate, step_s, up_deg)
+    turn_rate = _HEADING_TREND.without_corrections(turn_rate, step_s, left_deg)
+    gain_rate = _SPEED_TREND.without_corrections(gain_rate, step_s, faster_deg)
+    rates_deg_s = np.array([pitch_rate, turn_rate, gain_rate])
+    slices_per_s = np.hypot(1 / SLICE_S, np.linalg.norm(rates_deg_s, axis=0) / SLICE_DEG)
+    pitch_deg, turn_deg, gain_deg = rates_deg_s / slices_per_s
+    slope_deg = _without_sag(np.degrees(slope_rad) * moving, pitch_rate == 0, step_s)
+
     between = Evidence(
-        slope=np.digitize(slope_deg * moving, SLOPE_EDGES_DEG),
-        pitch_change=pitch_change,
-        heading_change=heading_change,
+        slope=np.digitize(slope_deg, SLOPE_EDGES_DEG),
+        pitch_change=np.digitize(pitch_deg, CHANGE_EDGES_DEG),
+        heading_change=np.digitize(turn_deg, CHANGE_EDGES_DEG),
         flip=(_flipped(pitch_rad, heading_rad)[1:] & moving).astype(int),
-        speed_change=np.where(moving, speed_change, STILL),
+        speed_change=np.where(moving, np.digitize(gain_deg, CHANGE_EDGES_DEG), STILL),
     )
-    return Motion(grid_s + time_s[0], _running_total(slices), between, velocity.smoothing_s)
+    progress = _running_total(slices_per_s * step_s)
+    return Motion(grid_s + time_s[0], progress, between, velocity.smoothing_s)
+
+
+def _upright_pitch(pitch_rad: np.ndarray) -> np.ndarray:
+    """Pitch with a loop's lean taken out, so that it peaks at the vertical instead of lingering."""
+    off_vertical_rad = np.pi / 2 - abs(pitch_rad)
+    steep = abs(pitch_rad) > np.radians(_STEEP_DEG)
+    changes = np.concatenate([[True], steep[1:] != steep[:-1]])
+    closest_rad = np.minimum.reduceat(off_vertical_rad, np.flatnonzero(changes))
+    lean_rad = (closest_rad * (closest_rad < np.radians(_UPRIGHT_DEG)))[np.cumsum(changes) - 1]
+    return np.copysign(np.pi / 2 - np.sqrt(off_vertical_rad**2 - lean_rad**2), pitch_rad)
+
+
+def _turns(pitch_rad: np.ndarray, heading_rad: np.ndarray) -> np.ndarray:
+    """How far the direction moves to the left between points. Near the vertical it is noise."""
+    steeper_rad = np.maximum(abs(pitch_rad[:-1]), abs(pitch_rad[1:]))
+    left_rad = np.diff(np.unwrap(heading_rad)) * np.cos(steeper_rad)
+    return left_rad * (steeper_rad < np.radians(90 - _UPRIGHT_DEG))
+
+
+def _lean(
+    pitch_change: np.ndarray, heading_change: np.ndarray, slope_rad: np.ndarray
+) -> np.ndarray:
+    """The angle between the vertical and the plane in which the path bends."""
+    bank_rad = np.arctan2(abs(heading_change), abs(pitch_change))
+    return np.arcsin(np.sin(bank_rad) * np.cos(slope_rad))
+
+
+def _without_sag(slope_deg: np.ndarray, steady: np.ndarray, step_s: np.ndarray) -> np.ndarray:
+    """Levels each straight line that is both too shallow and too short to be meant as a slope."""
+    breaks = ~(steady[:-1] & steady[1:])
+    area_deg_s = stretch_totals(breaks, slope_deg * step_s)
+    mean_deg = area_deg_s / stretch_totals(breaks, step_s)
+    sags = steady & (abs(mean_deg) < _SAG_DEG) & (abs(area_deg_s) < _SAG_DEG_S)
+    return slope_deg - mean_deg * sags
 
 
 def _fine_grid(velocity: Velocity) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Times, times with long gaps shortened, directions (3, points) and speeds, in small steps."""
+    """Times, the steps between them (long gaps shortened), directions (3, points) and speeds."""
     time_s, vector = velocity.time_s, velocity.vector
     if len(time_s) == 1:
         time_s, vector = np.r_[0, 2 * time_s], vector[[0, 0]]
@@ -122,7 +172,7 @@ def _fine_grid(velocity: Velocity) -> tuple[np.ndarray, np.ndarray, np.ndarray, 
         for values in (time_s, _running_total(step_s), speed, *direction.T)
     )
     # Next to a standstill the direction is only half known.
-    return grid_s, clock_s, np.array(axes), speed * (np.interp(points, known, moving) == 1)
+    return grid_s, np.diff(clock_s), np.array(axes), speed * (np.interp(points, known, moving) == 1)
 
 
 def _flipped(pitch_rad: np.ndarray, heading_rad: np.ndarray) -> np.ndarray:

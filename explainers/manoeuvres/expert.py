@@ -8,6 +8,8 @@ from explainers.manoeuvres.classes import FAMILIES, HEIGHT_CLASSES, SPEED_TRENDS
 from explainers.manoeuvres.model import PHASE_SEPARATOR, Model
 from explainers.manoeuvres.phases import FLAT, FLIGHT, SWITCH, Manoeuvre
 
+_LATE_START = 0.1
+
 
 @cache
 def expert_model(*, flat: bool = False) -> Model:
@@ -19,10 +21,11 @@ def expert_model(*, flat: bool = False) -> Model:
     phases = [phase for parts in manoeuvres.values() for phase in parts.values()]
     prior = np.array([phase.start for phase in phases], dtype=float)
     prior /= prior.sum()
+    transition = _transition(manoeuvres, prior)
     height_class = _certain([phase.height_class for phase in phases], list(HEIGHT_CLASSES))
     speeds = [phase.speed or HEIGHT_CLASSES[phase.height_class].speed for phase in phases]
     tables = {
-        "phase": prior,
+        "phase": _first_slice(prior, transition, np.array([phase.gate for phase in phases])),
         "speed_change": np.array([SPEED_TRENDS[speed] for speed in speeds]),
         "family": _certain([phase.family for phase in phases], list(FAMILIES)),
         "heading_change": np.array([family.heading_change for family in FAMILIES.values()]),
@@ -36,7 +39,13 @@ def expert_model(*, flat: bool = False) -> Model:
         "family": tuple(FAMILIES),
         "height_class": tuple(HEIGHT_CLASSES),
     }
-    return Model(states, tables, _transition(manoeuvres, prior))
+    return Model(states, tables, transition)
+
+
+def _first_slice(prior: np.ndarray, transition: np.ndarray, gates: np.ndarray) -> np.ndarray:
+    """A track may begin just inside a manoeuvre, with its entry gate already behind it."""
+    passed = _LATE_START * prior * gates
+    return prior - passed + passed @ transition
 
 
 def _certain(chosen: list[str], states: list[str]) -> np.ndarray:

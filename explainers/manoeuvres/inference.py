@@ -11,10 +11,16 @@ from explainers.manoeuvres.model import Model
 CUT_SHORT = 1e-12
 
 
+def ending_odds(model: Model) -> np.ndarray:
+    """(phases,): the evidence that a track gives by stopping. A figure's last phase may be cut."""
+    nearly_over = model.can_end | model.transition[:, model.can_end].any(axis=1)
+    return np.where(nearly_over, 1.0, CUT_SHORT)
+
+
 def phase_posteriors(model: Model, evidence: Evidence) -> np.ndarray:
     """(slices, phases): each slice's phase given all the evidence, and that the track ends."""
     belief = model.likelihood(evidence)
-    belief[-1] *= np.where(model.can_end, 1.0, CUT_SHORT)
+    belief[-1] *= ending_odds(model)
     filter_forward(model.tables["phase"], model.transition, belief)
     _smooth_backward(model.transition, belief)
     return belief

@@ -18,6 +18,7 @@ DEFAULT_THRESHOLD = 0.9
 _WINDOW_S = 40.0  # of past samples, from which noise, wobble and trends are measured
 _WINDOW_SAMPLES = (12, 1024)  # at least, and at most
 _SHORTEST_UPDATE_S = 0.09
+_WARM_UP_S = 1.0  # before this, noise cannot be told from motion
 
 
 class OnlineRecogniser:
@@ -54,7 +55,8 @@ class OnlineRecogniser:
     def update(self, time_s: float, position_m: ArrayLike) -> str | None:
         """Takes the next sample (east, north, up). Returns None until the first report."""
         self._remember(time_s, np.array(position_m, dtype=float))
-        if len(self._times_s) > 2 and time_s - self._updated_s >= _SHORTEST_UPDATE_S:
+        warm = len(self._times_s) > 2 and time_s - self._times_s[0] >= _WARM_UP_S
+        if warm and time_s - self._updated_s >= _SHORTEST_UPDATE_S:
             self._updated_s = time_s
             for likelihood in self._new_slices():
                 self._filter(likelihood)
@@ -92,10 +94,11 @@ class OnlineRecogniser:
         model = self.model
         filter_forward(self._predicted, model.transition, belief[None])
         self.probabilities = belief @ model.membership
-        if self.probabilities.max() < self.threshold:
+        leader = model.labels[self.probabilities.argmax()]
+        if leader == self.manoeuvre or self.probabilities.max() < self.threshold:
             self._predicted = belief @ model.transition
             return
-        self.manoeuvre = model.labels[self.probabilities.argmax()]
+        self.manoeuvre = leader
         under_way = np.where(model.can_end, 0.0, belief)
         restarted = belief[model.can_end].sum() * model.tables["phase"]
         self._predicted = under_way @ model.transition + restarted

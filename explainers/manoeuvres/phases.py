@@ -41,17 +41,26 @@ def _slope(steepen: str, steady: str, flatten: str) -> Manoeuvre:
 
     return {
         "steepen": phase("pitching", steepen, _to("steady", "vertical", "flatten")),
-        "steady": phase("straight", steady, _to("steepen", "flatten")),
-        "vertical": Phase("vertical", steady, _to("flatten") | {"back": 1e-5}, can_end=True),
+        "steady": phase("straight", steady, _to("steepen", "vertical", "flatten")),
+        "vertical": Phase(
+            "vertical", steady, _to("steepen", "flatten") | {"back": 1e-5}, can_end=True
+        ),
         "back": Phase("flipped", flatten, _to("flatten", "vertical", "steady")),
         "flatten": phase("pitching", flatten, _to("steady", "steepen")),
     }
 
 
 def _turn(side: str) -> Manoeuvre:
+    """Level, give or take some bobbing, or descending."""
     return {
-        "level": Phase(side, "drift", _to("descending"), start=0.8, can_end=True),
-        "descending": Phase(side, "sink", _to("level"), start=0.2, can_end=True),
+        "level": Phase(
+            f"curving_{side}", "drift", _to("up", "down", "push_over"), start=0.7, can_end=True
+        ),
+        "up": Phase(side, "drift_up", _to("level", "down")),
+        "down": Phase(side, "drift_down", _to("level", "up")),
+        "push_over": Phase(side, "push_over", _to("fall", "pull_out"), start=0.1, can_end=True),
+        "fall": Phase(side, "fall", _to("push_over", "pull_out", "level"), start=0.1, can_end=True),
+        "pull_out": Phase(side, "pull_out", _to("level", "fall"), start=0.1, can_end=True),
     }
 
 
@@ -80,13 +89,16 @@ def _barrel_roll(side: str, other: str) -> Manoeuvre:
     return _prefixed(
         side,
         {
-            "pull_up": Phase(side, "pull_up", _to("up"), start=0.01),
-            "up": Phase(side, "up", _to("level_off"), start=0.001, gate=True),
-            "level_off": Phase(side, "level_off", _to("push_over")),
+            "lead_in": Phase("pitching", "drift_up", _to("pull_up"), start=0.01),
+            "pull_up": Phase(side, "pull_up", _to("up"), start=0.03),
+            "up": Phase(side, "up", _to("level_off"), start=0.003),
+            "level_off": Phase(side, "level_off", _to("reversal", "push_over")),
+            "reversal": Phase("pitching", "drift_down", _to("push_over")),
             "push_over": Phase(other, "push_over", _to("down")),
-            "down": Phase(other, "down", _to("pull_out"), gate=True),
-            "pull_out": Phase(other, "pull_out", _to("pull_up", "roll_on"), can_end=True),
-            "roll_on": Phase(side, "pull_up", can_end=True),
+            "down": Phase(other, "down", _to("pull_out")),
+            "pull_out": Phase(other, "pull_out", _to("lead_out", "roll_on"), can_end=True),
+            "lead_out": Phase("pitching", "drift_up", can_end=True),
+            "roll_on": Phase(side, "pull_up", _to("up"), can_end=True),
         },
     )
 

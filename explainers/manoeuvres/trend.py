@@ -1,48 +1,78 @@
-"""An angle's trend: straight pieces that keep its corners and leave out its wobble."""
+"""An angle's trend: straight pieces that keep its corners and leave out its noise and wobble."""
+
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 
-_TOLERANCE_DEG = (1.0, 7.0)  # for a clean angle, and at most
-_WOBBLE_LAG_S = 2.0
-_BLOCK = 2048  # points; bounds the quadratic worst case of the search for corners
+_LONGEST_PIECE = 256  # points; keeps the search linear in the track's length
 
 
-def trend(time_s: np.ndarray, angle_deg: np.ndarray) -> np.ndarray:
-    """The angle (n,) redrawn through its corners, within a tolerance that fits its wobble."""
-    least_deg, most_deg = _TOLERANCE_DEG
-    tolerance_deg = min(least_deg + 3 * _wobble_deg(time_s, angle_deg), most_deg)
-    corners = _corners(time_s, angle_deg, tolerance_deg)
-    return np.interp(time_s, time_s[corners], angle_deg[corners])
+class Trend(NamedTuple):
+    penalty_deg2_s: float  # the squared error that a new piece must save
+    least_sweep_deg: float  # a smaller change is a correction, not a manoeuvre
+    likeness: float  # the ratio of rates up to which neighbouring pieces make one sweep
+
+    def fit(self, step_s: np.ndarray, step_deg: np.ndarray) -> np.ndarray:
+        """Degrees a second in each of n steps, from their durations and their changes."""
+        middles_deg = np.cumsum(step_deg) - step_deg / 2
+        return _fit_pieces(step_s, middles_deg, step_deg, self.penalty_deg2_s)
+
+    def without_corrections(
+        self, rates: np.ndarray, step_s: np.ndarray, step_deg: np.ndarray
+    ) -> np.ndarray:
+        """Zeroes the rates of each sweep that is too small, either as fitted or as flown."""
+        before, after = rates[:-1], rates[1:]
+        alike = before * after * self.likeness >= np.maximum(before**2, after**2)
+        fitted_deg, flown_deg = (
+            abs(stretch_totals(~alike, each)) for each in (rates * step_s, step_deg)
+        )
+        return rates * (np.minimum(fitted_deg, flown_deg) >= self.least_sweep_deg)
 
 
-def _wobble_deg(time_s: np.ndarray, angle_deg: np.ndarray) -> float:
-    """How far the angle usually lies from midway between its values a moment before and after."""
-    lag_s = min(_WOBBLE_LAG_S, (time_s[-1] - time_s[0]) / 8)
-    probes_s = np.linspace(time_s[0] + lag_s, time_s[-1] - lag_s, 127)
-    before, now, after = np.interp(probes_s + [[-lag_s], [0], [lag_s]], time_s, angle_deg)
-    return float(np.sort(abs(now - (before + after) / 2))[len(probes_s) // 2])
+def stretch_totals(breaks: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """For each of n values, the sum over its stretch; `breaks` (n - 1,) marks the ends."""
+    stretch = np.concatenate([[0], np.cumsum(breaks)])
+    return np.bincount(stretch, values)[stretch]
 
 
 @njit(cache=True)
-def _corners(time_s: np.ndarray, values: np.ndarray, tolerance: float) -> np.ndarray:
-    """Douglas and Peucker's simplification, as a mask (n,) of the points that it keeps."""
-    kept = np.zeros(len(values), np.bool_)
-    start, end = 0, 0
-    kept[0] = True
-    while start < len(values) - 1:
-        end = start + 1
-        while not kept[end] and end % _BLOCK and end < len(values) - 1:
-            end += 1
-        kept[end] = True
-        rate = (values[end] - values[start]) / (time_s[end] - time_s[start])
-        farthest, largest = start, tolerance
-        for point in range(start + 1, end):
-            error = abs(values[point] - values[start] - rate * (time_s[point] - time_s[start]))
-            if error > largest:
-                farthest, largest = point, error
-        if farthest == start:
-            start = end
-        else:
-            kept[farthest] = True
-    return kept
+def _fit_pieces(
+    step_s: np.ndarray, middles: np.ndarray, rises: np.ndarray, penalty: float
+) -> np.ndarray:
+    """The slopes (n,) of the least-squares lines that best fit a polyline of n steps.
+
+    Each step is given by its duration, its value midway and its rise. Dynamic programming finds
+    the breaks with the least squared error plus `penalty` for each line.
+    """
+    steps = len(step_s)
+    best_cost = np.zeros(steps + 1)  # of the first so many steps
+    last_start = np.zeros(steps + 1, np.int64)
+    last_slope = np.zeros(steps + 1)
+    for end in range(1, steps + 1):
+        best_cost[end] = np.inf
+        # Integrals over the last piece of y, y² and y times the time before its end.
+        length_s = area = square = moment = 0.0
+        for start in range(end - 1, max(end - _LONGEST_PIECE, 0) - 1, -1):
+            value, duration_s = middles[start] - middles[end - 1], step_s[start]
+            area += value * duration_s
+            square += (value**2 + rises[start] ** 2 / 12) * duration_s
+            moment += (
+                value * (length_s + duration_s / 2) - rises[start] * duration_s / 12
+            ) * duration_s
+            length_s += duration_s
+            covariance = area * length_s / 2 - moment
+            slope = 12 * covariance / length_s**3
+            error = square - area**2 / length_s - slope * covariance
+            if best_cost[start] + error + penalty < best_cost[end]:
+                best_cost[end] = best_cost[start] + error + penalty
+                last_start[end], last_slope[end] = start, slope
+            elif best_cost[start] + error > best_cost[end] + penalty:
+                break  # no earlier start can do better than a break here
+    slopes = np.empty(steps)
+    end = steps
+    while end > 0:
+        for step in range(last_start[end], end):
+            slopes[step] = last_slope[end]
+        end = last_start[end]
+    return slopes

@@ -54,7 +54,7 @@ def _thin(time_s: np.ndarray, position: np.ndarray) -> tuple[np.ndarray, np.ndar
 def _position_noise(time_s: np.ndarray, position: np.ndarray) -> float:
     """The standard deviation of the noise on one axis."""
     windows = len(time_s) - _NOISE_WINDOW + 1
-    if windows < _NOISE_WINDOW:
+    if windows < 3:
         return 0.0
     rows = np.arange(0, windows, 1 + windows // _NOISE_WINDOWS)[:, None] + np.arange(_NOISE_WINDOW)
     times = time_s[rows] - time_s[rows[:, :1]]
