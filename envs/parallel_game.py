@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from contextlib import closing
 from typing import Any
 
 import numpy as np
@@ -60,12 +59,12 @@ class ParallelGame(Game):
     def __init__(
         self, factory: Callable[[], Any], worlds: int, *, name: str, teams: Teams | None = None
     ) -> None:
-        with closing(as_parallel_env(factory(), name)) as env:
-            agents = describe_agents(env)
-            members = form_teams(list(agents.values()), teams or metadata_of(env, "teams"))
-            outcomes = describe_outcomes(env, members)
-            self._own_outcomes = metadata_of(env, "outcomes") is not None
-            self.probe = Probe(env, agents)
+        env = as_parallel_env(factory(), name)
+        agents = describe_agents(env)
+        members = form_teams(list(agents.values()), teams or metadata_of(env, "teams"))
+        outcomes = describe_outcomes(env, members)
+        self._own_outcomes = metadata_of(env, "outcomes") is not None
+        self.probe = Probe(env, agents)
         team_specs = tuple(
             TeamSpec(team, group, masked=any(agent.name in self.probe.masked for agent in group))
             for team, group in members.items()
@@ -142,7 +141,7 @@ class ParallelGame(Game):
 
     def close(self) -> None:
         for copy in self.copies:
-            copy.env.close()
+            copy.close()
 
     def _report(self, finding: Finding) -> None:
         self.on_fault(finding)
@@ -163,6 +162,8 @@ class ParallelGame(Game):
         seats = copy.seats if self._own_outcomes else copy.seats[: len(self.spec.teams[0].agents)]
         if any(seat.alive for seat in seats):
             return
+        if any(seat.just_left for seat in seats):
+            self._outcome[world] = NO_OUTCOME  # the team may have been out once before
         for seat in sorted(seats, key=lambda seat: not seat.just_left):
             said = (seat.info or {}).get("outcome")
             if said is None:

@@ -41,8 +41,8 @@ class History:
     ) -> None:
         """Add a frame. One that starts an episode, or follows an absence, fills the whole stack."""
         frames = self.frames[rows]
-        for age in range(frames.shape[-1] - 1, 0, -1):
-            frames[..., age] = frames[..., age - 1]
+        flat = frames.reshape(-1)
+        flat[1:] = flat[:-1]  # ages every frame; the oldest land where the newest go
         frames[..., 0] = observations
         first = ~self.running[rows]
         frames[first] = observations[first][..., None]
@@ -80,6 +80,12 @@ class StackedGame(Game):
             for team in teams
         }
         self._latest: dict[str, View] = {}  # of every world; saves observing twice in a step
+
+    def __getattr__(self, name: str) -> Any:
+        """What is particular to the game, such as its `aircraft`."""
+        if name == "game" or name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self.game, name)
 
     def restart(
         self, worlds: Indices, seeds: Seeds, options: Mapping[str, Any] | None = None
@@ -147,7 +153,7 @@ def unstacked(game: Game) -> Game:
 
 
 def _seeing(team: TeamSpec, view: View) -> Flags:
-    return view.alive.any(1, keepdims=True) if team.shared_view else view.alive
+    return view.alive.max(1, keepdims=True) if team.shared_view else view.alive
 
 
 def _stacked_agent(agent: AgentSpec, frames: int) -> AgentSpec:

@@ -156,7 +156,7 @@ def _describe_combinations(space: spaces.MultiDiscrete | spaces.MultiBinary) -> 
     factors, start = tuple(sizes.tolist()), starts.pop()
     if math.prod(factors) > MAX_COMBINATIONS:
         raise EnvError(
-            f"its action space, {space}, has more combinations than the limit of "
+            f"its action space has {math.prod(factors):,} combinations, over the limit of "
             f"{MAX_COMBINATIONS:,}; use a Box, or split it among several agents"
         )
     names = tuple(str([start + digit for digit in digits]) for digits in np.ndindex(factors))

@@ -30,7 +30,7 @@ class Inspector:
         self._any_result = self._any_reward = False
         self._leaves: dict[str, list[tuple[Path, Any]]] = {}
         if isinstance(game, ParallelGame):
-            self._inspect_spaces(game)
+            self._inspect_setup(game)
 
     def see_view(self, team: TeamSpec, view: View, worlds: Indices, steps: Indices) -> None:
         columns = self.game.spec.columns(team.name)
@@ -69,9 +69,17 @@ class Inspector:
         if self._any_result and not self._any_reward:
             self.report(Finding("note", "random play earned no reward, so learning may be slow"))
 
-    def _inspect_spaces(self, game: ParallelGame) -> None:
+    def _inspect_setup(self, game: ParallelGame) -> None:
         if game.probe.state_finding:
             self.report(game.probe.state_finding)
+        teams = [team.name for team in game.spec.teams]
+        for outcome in game.spec.outcomes:
+            if outcome.winner not in (None, *teams):
+                message = (
+                    f"the outcome {outcome.name!r} is won by {outcome.winner!r}, which is none of "
+                    f"the teams ({', '.join(teams)}), so it is taken for an opponent inside the env"
+                )
+                self.report(Finding("note", message))
         copy = game.copies[0]
         for seat in copy.seats:
             agent = seat.spec
@@ -95,8 +103,12 @@ class Inspector:
                 continue  # flattening has checked the range of discrete values
             leaf = reduce(operator.getitem, path, seat.raw)
             values = np.reshape(leaf, space.shape)
-            if isinstance(space, spaces.Box) and not np.can_cast(values.dtype, space.dtype):
-                report("warning", "dtype", f"has dtype {values.dtype}, but its space {space.dtype}")
+            if isinstance(space, spaces.Box) and not np.can_cast(values.dtype, space.low.dtype):
+                report(
+                    "warning",
+                    "dtype",
+                    f"has dtype {values.dtype}, not {space.dtype} as its space says",
+                )
             if problem := _outside(space, values):
                 report("error", "bounds", problem)
 

@@ -52,7 +52,7 @@ def flatten_observation(spec: ObservationSpec, raw: Any) -> Floats:
 
 
 def unflatten_observation(spec: ObservationSpec, flat: Floats) -> Any:
-    """The observation that a batch game's parts describe, as arrays in nested dicts."""
+    """The inverse of flattening: float32 arrays and ints, in dicts and tuples, with no mask."""
     root: dict[Any, Any] = {}
     start = 0
     for part in spec.parts:
@@ -62,7 +62,7 @@ def unflatten_observation(spec: ObservationSpec, flat: Floats) -> Any:
             holder = holder.setdefault(key, {})
         holder[last] = _unflatten_part(part, flat[start : start + part.size])
         start += part.size
-    return root[None]
+    return _with_tuples(root[None])
 
 
 def leaf_spaces(space: spaces.Space[Any], path: Path = ()) -> Iterator[tuple[Path, Any]]:
@@ -204,10 +204,16 @@ def _one_hot(part: Part, leaf: Any, count: int) -> Floats:
     return values
 
 
+def _with_tuples(node: Any) -> Any:
+    if not isinstance(node, dict):
+        return node
+    if node.keys() == set(range(len(node))):
+        return tuple(_with_tuples(node[index]) for index in range(len(node)))
+    return {key: _with_tuples(inner) for key, inner in node.items()}
+
+
 def _unflatten_part(part: Part, flat: Floats) -> Any:
     if part.kind == "one_hot":
         return int(flat.argmax() + part.offset)
     values = flat.reshape(part.shape) * np.float32(part.scale) + np.float32(part.offset)
-    if part.kind == "image" and (part.scale, part.offset) == (255, 0):
-        values = np.rint(values).astype(np.uint8)
     return values.transpose(2, 0, 1) if part.channels_first else values

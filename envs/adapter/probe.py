@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
+from pettingzoo import ParallelEnv
 
 from envs.adapter.observations import MASK_KEY
 from envs.adapter.world import Seat, World
@@ -19,12 +20,12 @@ MAX_STATE_SIZE = 2048
 
 
 class Probe:
-    """Plays a spare copy at random, the same way each time, so that all runners agree."""
+    """Plays a spare copy at random and closes it. Every runner comes to the same findings."""
 
     def __init__(self, env: Any, agents: Mapping[Any, AgentSpec]) -> None:
         self.state_size = 0
         self.state_finding: Finding | None = None  # why a state() that exists is left out
-        self._has_state = hasattr(env, "state")
+        self._has_state = getattr(type(env), "state", ParallelEnv.state) is not ParallelEnv.state
         self._is_concatenation: list[bool] = []
         seats = [
             Seat(
@@ -35,7 +36,8 @@ class Probe:
             )
             for key, agent in agents.items()
         ]
-        unmasked, masked = set(), set()
+        masked: set[str] = set()
+        unmasked: set[str] = set()
         world = World(env, seats, lambda finding: None)
         for _ in _random_play(world):
             for seat in seats:
@@ -44,6 +46,7 @@ class Probe:
                     (masked if has_mask else unmasked).add(seat.spec.name)
             if self._has_state and not world.done:
                 self._read_state(world)
+        world.close()
         if self.state_size and self._is_concatenation and all(self._is_concatenation):
             self._leave_state_out("note", "it only joins the observations, which critics see")
         # An agent that has not joined yet may bring a mask when it does.
@@ -96,4 +99,5 @@ def _random_action(seat: Seat, generator: np.random.Generator) -> Any:
     action = seat.spec.action
     if isinstance(action, BoxAction):
         return to_env_action(action, generator.uniform(action.low, action.high))
-    return to_env_action(action, (generator.random(len(action.names)) + seat.mask).argmax())
+    assert seat.mask is not None
+    return to_env_action(action, generator.choice(np.flatnonzero(seat.mask)))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 from envs.errors import EnvError
@@ -78,16 +79,16 @@ def describe_outcomes(env: Any, teams: Mapping[str, Sequence[AgentSpec]]) -> tup
     if not isinstance(declared, Mapping):
         raise EnvError("metadata['outcomes'] must map each outcome to its winning team or None")
     team_of = {agent.name: team for team, agents in teams.items() for agent in agents}
-    own_teams = metadata_of(env, "teams") or {}
+    own_teams = metadata_of(env, "teams") or _teams_by_prefix(list(chain(*teams.values())))
     outcomes = []
     for name, winner in declared.items():
-        if winner is not None and winner not in teams:
-            # The config may call the env's own teams by other names.
-            renamed = {team_of.get(str(agent)) for agent in own_teams.get(winner, ())}
+        # The config may rename the env's own teams. Any other winner plays inside the env.
+        if winner not in teams and winner in own_teams:
+            renamed = {team_of.get(str(agent)) for agent in own_teams[winner]}
             if len(renamed) != 1:
                 raise EnvError(
-                    f"metadata['outcomes'] gives {name!r} to the team {winner!r}, but the teams "
-                    f"are {', '.join(teams)}"
+                    f"metadata['outcomes'] gives {name!r} to the team {winner!r}, which `teams` "
+                    "splits up"
                 )
             winner = renamed.pop()
         outcomes.append(Outcome(str(name), winner))

@@ -82,6 +82,10 @@ class World:
                 raise not_finite(state, "state()")
         return state
 
+    def close(self) -> None:
+        if hasattr(self.env, "close"):  # an env need not inherit from ParallelEnv
+            self.env.close()
+
     def fault(self, topic: str, message: str, agent: Any, severity: Severity = "error") -> None:
         name = None if agent is None else str(agent)
         self.report(Finding(severity, message, name, self.steps, topic))
@@ -183,6 +187,8 @@ class World:
         if raw is None:
             if acted and seat.alive:
                 self.fault("no reward", "it is alive, but has no reward", seat.key)
+            elif acted:
+                self.fault("no reward", "it has no reward for its last step", seat.key, "warning")
             return 0.0
         try:
             reward = float(raw.item() if isinstance(raw, np.ndarray) else raw)
