@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 
 from envs.errors import EnvError
-from envs.flight import MANOEUVRE_COUNT, Aircraft, Loads, aircraft_at
+from envs.flight import MANOEUVRE_COUNT, Aircraft, Envelope, Loads, fly, manoeuvre
 from envs.game import Flags, Floats, Indices, Poses, Seeds
-from envs.simd import Table, inlined, kernel, wrap
+from envs.simd import Table, inlined, sin_cos, subkernel, wrap
+from envs.spec import TeamSpec
 from envs.streams import uniform
 
 FIELDS = len(Aircraft._fields)
@@ -22,7 +23,10 @@ EAST, NORTH, HEIGHT, SPEED, CLIMB, HEADING, SIN_CLIMB, COS_CLIMB, SIN_HEADING, C
     FIELDS
 )
 STATE_FIELDS = HEADING + 1
-NX, NY, NZ = range(len(Loads._fields))
+AXES = len(Loads._fields)
+NX, NY, NZ = range(AXES)
+
+BLOCK = 192  # worlds to look ahead in at a time, so that their futures stay in the cache
 
 # Mirror-image manoeuvres score the same but for rounding, which must not choose between them.
 _TIE = 1e-12
@@ -56,27 +60,62 @@ def write(table: Table, world: int, values: tuple[float, ...]) -> None:
         table[row, world] = values[row]
 
 
-@kernel
+@inlined
+def aim(table: Table, world: int) -> None:
+    """Bring the sines and cosines up to date with the angles."""
+    table[SIN_CLIMB, world], table[COS_CLIMB, world] = sin_cos(table[CLIMB, world])
+    table[SIN_HEADING, world], table[COS_HEADING, world] = sin_cos(table[HEADING, world])
+
+
+@subkernel
+def aim_all(table: Table) -> None:
+    for world in range(table.shape[1]):
+        aim(table, world)
+
+
+@subkernel
+def _fly_all(moved: Table, table: Table, loads: Table, envelope: Envelope, step_s: float) -> None:
+    for world in range(table.shape[1]):
+        write(moved, world, fly(read(table, world), read_loads(loads, world), envelope, step_s))
+
+
+@subkernel
+def move(table: Table, loads: Table, alive: Flags, envelope: Envelope, step_s: float) -> None:
+    """Fly `loads`, (3, worlds) and within the envelope, wherever the aircraft is alive."""
+    moved = np.empty((STATE_FIELDS, len(alive)))
+    _fly_all(moved, table, loads, envelope, step_s)
+    for field in range(STATE_FIELDS):
+        for world in range(len(alive)):
+            if alive[world]:
+                table[field, world] = moved[field, world]
+    aim_all(table)
+
+
+@subkernel
+def look_ahead(table: Table, envelope: Envelope, time_s: float) -> Table:
+    """The aircraft after each manoeuvre: (7, FIELDS, worlds), not yet aimed."""
+    worlds = table.shape[1]
+    futures, loads = np.empty((MANOEUVRE_COUNT, FIELDS, worlds)), np.empty((AXES, worlds))
+    for which in range(MANOEUVRE_COUNT):
+        for world in range(worlds):
+            write(loads, world, manoeuvre(read(table, world), envelope, which))
+        _fly_all(futures[which], table, loads, envelope, time_s)
+    return futures
+
+
+@subkernel
 def place(fleet: Table, worlds: Indices, low: Table, high: Table, streams: Seeds) -> None:
     """Draw each aircraft's state uniformly between `low` and `high`: (aircraft, STATE_FIELDS)."""
-    for world in worlds:
-        for index in range(len(fleet)):
-            table = fleet[index]
+    for index in range(len(fleet)):
+        table = fleet[index]
+        for world in worlds:
             for field in range(STATE_FIELDS):
                 table[field, world] = uniform(streams, world, low[index, field], high[index, field])
-            drawn = read(table, world)
-            aircraft = aircraft_at(
-                drawn.east_m,
-                drawn.north_m,
-                drawn.height_m,
-                drawn.speed_m_s,
-                drawn.climb_rad,
-                wrap(drawn.heading_rad, 0.0),
-            )
-            write(table, world, aircraft)
+            table[HEADING, world] = wrap(table[HEADING, world], 0.0)
+            aim(table, world)
 
 
-@kernel
+@subkernel
 def first_best(scores: Table) -> Indices:
     """The first manoeuvre with the highest score in each world. `scores` is (7, worlds)."""
     choices = np.zeros(scores.shape[1], np.int64)
@@ -124,9 +163,10 @@ def checked_states(given: Any, names: Sequence[str]) -> Table:
     return rows
 
 
-def checked_actions(actions: Mapping[str, Floats], team: str, shape: tuple[int, ...]) -> Table:
+def checked_actions(actions: Mapping[str, Floats], team: TeamSpec, worlds: int) -> Table:
     """One team's actions in float64. Kernels check no bounds, so the shape is checked here."""
-    given = np.ascontiguousarray(actions[team], np.float64)
+    given = np.ascontiguousarray(actions[team.name], np.float64)
+    shape = (worlds, len(team.agents), team.agents[0].action.size)
     if given.shape != shape:
-        raise EnvError(f"the actions of team {team} must have the shape {shape}, not {given.shape}")
+        raise EnvError(f"the actions of {team.name} must have the shape {shape}, not {given.shape}")
     return given

@@ -17,6 +17,8 @@ MANOEUVRE_COUNT = len(MANOEUVRES)
 
 _MIN_COS_CLIMB = 0.1  # bounds the turn rate near the vertical
 
+Six = tuple[float, float, float, float, float, float]
+
 
 class Aircraft(NamedTuple):
     """Six numbers of state, then the sines and cosines that nearly every use of them needs."""
@@ -48,31 +50,7 @@ class Envelope(NamedTuple):
     high: Loads
     min_speed_m_s: float
     max_speed_m_s: float
-
-
-@inlined
-def aircraft_at(
-    east_m: float,
-    north_m: float,
-    height_m: float,
-    speed_m_s: float,
-    climb_rad: float,
-    heading_rad: float,
-) -> Aircraft:
-    sin_climb, cos_climb = sin_cos(climb_rad)
-    sin_heading, cos_heading = sin_cos(heading_rad)
-    return Aircraft(
-        east_m,
-        north_m,
-        height_m,
-        speed_m_s,
-        climb_rad,
-        heading_rad,
-        sin_climb,
-        cos_climb,
-        sin_heading,
-        cos_heading,
-    )
+    banked_ny: float  # of the left and right manoeuvres; with zero they keep the climb angle
 
 
 @inlined
@@ -86,8 +64,8 @@ def limit(loads: Loads, envelope: Envelope) -> Loads:
 
 
 @inlined
-def fly(aircraft: Aircraft, loads: Loads, envelope: Envelope, step_s: float) -> Aircraft:
-    """One step under loads that are already within the envelope, by the midpoint rule."""
+def fly(aircraft: Aircraft, loads: Loads, envelope: Envelope, step_s: float) -> Six:
+    """The state one step on, by the midpoint rule. The loads are already within the envelope."""
     impulse = GRAVITY_M_S2 * step_s
     speed = aircraft.speed_m_s + impulse * (loads.nx - aircraft.sin_climb)
     speed = clip(speed, envelope.min_speed_m_s, envelope.max_speed_m_s)
@@ -102,7 +80,7 @@ def fly(aircraft: Aircraft, loads: Loads, envelope: Envelope, step_s: float) -> 
     if abs(climb) > math.pi / 2:  # over the top, or under the bottom
         climb = math.copysign(math.pi, climb) - climb
         heading += math.pi
-    return aircraft_at(
+    return (
         aircraft.east_m + path_m * cos_climb * cos_heading,
         aircraft.north_m + path_m * cos_climb * sin_heading,
         aircraft.height_m + path_m * sin_climb,
@@ -114,10 +92,12 @@ def fly(aircraft: Aircraft, loads: Loads, envelope: Envelope, step_s: float) -> 
 
 @inlined
 def manoeuvre(aircraft: Aircraft, envelope: Envelope, which: int) -> Loads:
-    """Steady flight, with at most one load factor at its limit. `which` indexes MANOEUVRES."""
+    """Steady flight, or one load factor at its limit. `which` indexes MANOEUVRES."""
     low, high = envelope.low, envelope.high
     nx = high.nx if which == FASTER else low.nx if which == SLOWER else aircraft.sin_climb
     ny = high.ny if which == UP else low.ny if which == DOWN else aircraft.cos_climb
+    if envelope.banked_ny != 0.0 and LEFT <= which <= RIGHT:
+        ny = envelope.banked_ny
     nz = high.nz if which == LEFT else low.nz if which == RIGHT else 0.0
     return limit(Loads(nx, ny, nz), envelope)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from envs.game import Floats
-from envs.simd import kernel
+from envs.simd import kernel, worlds_first
 from envs.spec import Feature
 
 
@@ -27,15 +27,21 @@ class Scales(NamedTuple):
 
 @kernel
 def normalised(readings: Floats, scales: Scales) -> Floats:
-    """(views, features, worlds) in physical units -> (worlds, views, features) of order one."""
+    """(views, features, worlds) in physical units -> (worlds, views, features) of order one.
+
+    It uses `readings` up.
+    """
     views, features, worlds = readings.shape
-    observations = np.empty((worlds, views, features), np.float32)
-    for world in range(worlds):
-        for view in range(views):
-            for feature in range(features):
-                centred = readings[view, feature, world] - scales.offsets[feature]
-                observations[world, view, feature] = centred * scales.gains[feature]
-    return observations
+    for view in range(views):
+        for feature in range(features):
+            row, offset, gain = (
+                readings[view, feature],
+                scales.offsets[feature],
+                scales.gains[feature],
+            )
+            for world in range(worlds):
+                row[world] = (row[world] - offset) * gain
+    return worlds_first(readings)
 
 
 def direction(name: str, subject: str, phrase: str, centre_rad: float = 0.0) -> Feature:

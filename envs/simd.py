@@ -2,6 +2,11 @@
 
 A loop over worlds becomes vector instructions only if it calls nothing, so the sine, arc tangent
 and logistic here are polynomials. The first two are good to about 1e-15.
+
+The compiler also checks at run time that the rows a loop writes overlap nothing else, and silently
+goes world by world if it cannot tell. So a loop that writes several rows of one table does not read
+that table's rows back, writes no more than about six, and has a `subkernel` to itself rather than
+an outer loop around it. benchmarks/envs.py shows when this is broken.
 """
 
 from __future__ import annotations
@@ -11,6 +16,7 @@ from typing import Any
 
 import numpy as np
 from numba import njit
+from numba.extending import register_jitable
 from numpy.polynomial import Chebyshev, Polynomial
 from numpy.typing import NDArray
 
@@ -19,13 +25,16 @@ from envs.game import Floats, Indices
 Table = NDArray[np.float64]  # the last axis is the worlds, so that a row can be read as a vector
 
 # NumPy's error model leaves out the test for division by zero, which would block vectorising.
+# Only a `kernel` gets an entry from Python, which is much of the time that compiling takes.
 kernel = njit(cache=True, error_model="numpy")
-inlined = njit(cache=True, error_model="numpy", forceinline=True)
+subkernel = register_jitable(error_model="numpy")
+inlined = register_jitable(error_model="numpy", forceinline=True)
 
 _TAN_EIGHTH_PI = math.tan(math.pi / 8)
 _HALF_PI_REMAINDER = 6.123233995736766e-17  # what the float64 nearest to π/2 leaves out
 _LOGISTIC_LIMIT = 20.0
 _SQUARINGS = 6
+_STRIP = 16  # float32 numbers in a cache line
 
 
 def _fit_arc_tangent() -> tuple[float, ...]:
@@ -42,7 +51,7 @@ _COSINE = tuple((-1) ** power / math.factorial(2 * power) for power in range(8, 
 _EXPONENTIAL = tuple(1 / math.factorial(power) for power in range(7, -1, -1))
 
 
-@njit(cache=True, forceinline=True, fastmath={"contract"})
+@register_jitable(forceinline=True, fastmath={"contract"})
 def _polynomial(x: float, coefficients: tuple[float, ...]) -> float:
     total = coefficients[0]
     for index in range(1, len(coefficients)):
@@ -110,13 +119,19 @@ def _is_every_world(worlds: Indices, count: int) -> bool:
     return in_place == count == len(worlds)
 
 
-@kernel
+@subkernel
 def worlds_first(table: Floats) -> Floats:
     """(agents, columns, worlds) -> (worlds, agents, columns), as the game interface has it."""
     agents, columns, worlds = table.shape
     rows = table.reshape(agents * columns, worlds)
     turned = np.empty((worlds, agents * columns), table.dtype)
-    for world in range(worlds):
+    whole = worlds - worlds % _STRIP
+    for strip in range(whole // _STRIP):
         for row in range(agents * columns):
-            turned[world, row] = rows[row, world]
+            for lane in range(_STRIP):
+                world = np.uint64(strip * _STRIP + lane)  # unsigned, so numba tests no sign
+                turned[world, row] = rows[row, world]
+    for rest in range(whole, worlds):
+        for row in range(agents * columns):
+            turned[rest, row] = rows[row, rest]
     return turned.reshape(worlds, agents, columns)

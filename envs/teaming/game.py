@@ -11,12 +11,12 @@ import numpy as np
 from envs import fleet
 from envs.errors import EnvError
 from envs.flight import Loads
-from envs.game import ArrayGame, Floats, Indices, Poses, Result, Seeds, View
+from envs.game import ArrayGame, Flags, Floats, Indices, Poses, Result, Seeds, View
 from envs.readings import Scales, normalised
-from envs.simd import Table, select
+from envs.simd import Table, kernel, select
 from envs.spec import AgentSpec, BoxAction, GameSpec, ObservationSpec, Scene, TeamSpec, Unit
 from envs.teaming import neutral_features, paper_features, rewards, rules, scripts
-from envs.teaming.model import State, blank_state, rules_of, start_bounds
+from envs.teaming.model import LEAD, Rules, State, blank_state, rules_of, start_bounds
 from envs.teaming.settings import LEVEL_FLIGHT, Script, Settings
 
 
@@ -56,20 +56,12 @@ class Teaming(ArrayGame):
         if options and "aircraft" in options:
             names = [agent.name for agent in self.spec.agents]
             low = high = fleet.checked_states(options["aircraft"], names)
-        self.arrays.streams[worlds] = seeds
-        fleet.place(self.arrays.fleet, worlds, low, high, self.arrays.streams)
-        rules.begin(self.arrays, self._rules, worlds)
+        rules.begin(self.arrays, self._rules, worlds, seeds, low, high)
 
     def advance(self, actions: Mapping[str, Floats]) -> Result:
         """Actions in float64 are flown at that precision."""
-        state = self.arrays
-        for team, columns in self._columns.items():
-            shape = (self.worlds, columns.stop - columns.start, len(Loads._fields))
-            loads = fleet.checked_actions(actions, team, shape)
-            rules.take_loads(state.loads, state.alive, columns.start, loads)
-        sightings, events = rules.play(state, self._rules)
-        parts = rewards.reward_parts(state, sightings, events, self._rules, self._slopes)
-        return Result(parts, *rules.judge(state, events, self._rules.max_steps))
+        red, blue = (fleet.checked_actions(actions, team, self.worlds) for team in self.spec.teams)
+        return Result(*_step(self.arrays, self._rules, self._slopes, red, blue))
 
     def observe(self, team: str, worlds: Indices) -> View:
         state, columns, scales = self.arrays, self._columns[team], self._scales[team]
@@ -94,6 +86,18 @@ class Teaming(ArrayGame):
 
     def poses(self) -> Poses:
         return fleet.poses(self.arrays.fleet, self.arrays.alive)
+
+
+@kernel
+def _step(
+    state: State, laws: Rules, slopes: rewards.Slopes, red: Table, blue: Table
+) -> tuple[Floats, Flags, Flags, Indices]:
+    """The fields of a `Result`. Actions are (worlds, agents, 3)."""
+    rules.take_loads(state, laws, LEAD, red)
+    rules.take_loads(state, laws, red.shape[1], blue)
+    sightings, events = rules.play(state, laws)
+    terminated, done, outcome = rules.judge(state, events, laws.max_steps)
+    return rewards.reward_parts(state, sightings, events, laws, slopes), terminated, done, outcome
 
 
 def _game_spec(settings: Settings) -> GameSpec:

@@ -1,37 +1,36 @@
-"""The numbers that the kernels work on: the rules as plain tuples, and the state as tables.
+"""The numbers that the kernels work on: the rules, and the state as tables.
 
 Aircraft are numbered lead, wingmen, blue. The last axis of every array is the worlds.
 """
 
 from __future__ import annotations
 
-import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from envs.fleet import CLIMB, EAST, FIELDS, HEADING, HEIGHT, NORTH, SPEED, STATE_FIELDS
+from envs.fleet import AXES, CLIMB, EAST, FIELDS, HEADING, HEIGHT, NORTH, SPEED, STATE_FIELDS
 from envs.flight import Envelope, Loads
 from envs.game import Flags, Indices, Seeds
 from envs.geometry import Airspace
 from envs.simd import Table, inlined
-from envs.teaming.settings import AircraftSettings, Settings
+from envs.teaming.settings import Settings
 
 LEAD = 0
 
 
-class Airframe(NamedTuple):
-    envelope: Envelope
-    missile_min_range_m: float
-    missile_range_m: float
-    radar_range_m: float
-    radar_half_angle_rad: float
+# A record, since numba is slow to check a large named tuple at each call from Python.
+Airframe = Any
+_AIRFRAME = np.dtype(
+    [(name, np.float64, 2) for name in ("nx", "ny", "nz", "speed_m_s")]
+    + [(name, np.float64) for name in ("missile_min_range_m", "missile_range_m", "radar_range_m")]
+    + [("radar_half_angle_deg", np.float64)]
+)
 
 
 class Rules(NamedTuple):
-    lead: Airframe
-    wingman: Airframe
-    blue: Airframe
+    airframes: NDArray[np.void]  # (aircraft,)
     airspace: Airspace
     step_s: float
     max_steps: int
@@ -49,15 +48,19 @@ class State(NamedTuple):
 
 
 @inlined
-def red_airframe(rules: Rules, red: int) -> Airframe:
-    return rules.lead if red == LEAD else rules.wingman
+def envelope_of(airframe: Airframe) -> Envelope:
+    nx, ny, nz, speed_m_s = airframe.nx, airframe.ny, airframe.nz, airframe.speed_m_s
+    low, high = Loads(nx[0], ny[0], nz[0]), Loads(nx[1], ny[1], nz[1])
+    return Envelope(low, high, speed_m_s[0], speed_m_s[1], 0.0)
 
 
 def rules_of(settings: Settings) -> Rules:
+    airframes = [
+        tuple(getattr(aircraft, name) for name in _AIRFRAME.names or ())
+        for aircraft in settings.roster.values()
+    ]
     return Rules(
-        _airframe_of(settings.lead),
-        _airframe_of(settings.wingman),
-        _airframe_of(settings.blue),
+        np.array(airframes, _AIRFRAME),
         Airspace(**settings.airspace.model_dump()),
         settings.step_s,
         settings.max_steps,
@@ -66,21 +69,10 @@ def rules_of(settings: Settings) -> Rules:
     )
 
 
-def _airframe_of(aircraft: AircraftSettings) -> Airframe:
-    low, high = zip(aircraft.nx, aircraft.ny, aircraft.nz, strict=True)
-    return Airframe(
-        Envelope(Loads(*low), Loads(*high), *aircraft.speed_m_s),
-        aircraft.missile_min_range_m,
-        aircraft.missile_range_m,
-        aircraft.radar_range_m,
-        math.radians(aircraft.radar_half_angle_deg),
-    )
-
-
 def blank_state(aircraft: int, worlds: int) -> State:
     return State(
         fleet=np.zeros((aircraft, FIELDS, worlds)),
-        loads=np.zeros((aircraft, len(Loads._fields), worlds)),
+        loads=np.zeros((aircraft, AXES, worlds)),
         alive=np.zeros((aircraft, worlds), np.bool_),
         held_steps=np.zeros((aircraft, worlds), np.int64),
         steps=np.zeros(worlds, np.int64),

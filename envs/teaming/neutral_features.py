@@ -27,12 +27,14 @@ from envs.geometry import (
     to_centre,
 )
 from envs.readings import direction, opening, slope
-from envs.simd import Table, kernel
+from envs.simd import Table, kernel, subkernel
 from envs.spec import Feature
 from envs.teaming.model import LEAD
 from envs.teaming.quantities import coordinate, distance, last_loads, lost_flag, motion
 
-_OWN_ROWS, _LOAD_ROWS, _OTHER_ROWS = 7, 3, 9
+_MOTION_ROWS, _BOUNDARY_ROWS, _LOAD_ROWS, _LINE_ROWS, _ANGLE_ROWS = 3, 4, 3, 2, 2
+_OWN_ROWS = _MOTION_ROWS + _BOUNDARY_ROWS
+_OTHER_ROWS = _MOTION_ROWS + _LINE_ROWS + 2 * _ANGLE_ROWS
 
 
 def cast(viewer: int, aircraft: int) -> list[int]:
@@ -87,13 +89,15 @@ def _own(own: str) -> list[Feature]:
     ]
 
 
-@kernel
+@subkernel
 def _read_own(rows: Floats, table: Table, airspace: Airspace) -> None:
+    _read_motion(rows, table)
+    rows = rows[_MOTION_ROWS:]
     for world in range(table.shape[1]):
         own = read(table, world)
         ahead_m, left_m = ahead_and_left(own, to_centre(own))
         edges_m = (nearest_edge_m(own, airspace), edge_ahead_m(own, airspace))
-        write(rows, world, (own.height_m, own.speed_m_s, own.climb_rad, ahead_m, left_m, *edges_m))
+        write(rows, world, (ahead_m, left_m, *edges_m))
 
 
 def _other(prefix: str, own: str, other: str) -> list[Feature]:
@@ -102,26 +106,34 @@ def _other(prefix: str, own: str, other: str) -> list[Feature]:
         distance(f"{prefix}_distance", other, f"the distance from {own} to {other}"),
         slope(f"{prefix}_elevation", other, f"the elevation of the line from {own} to {other}"),
         direction(f"{prefix}_bearing", other, f"the bearing of {other} from {own}"),
-        direction(f"{prefix}_bearing_back", other, f"the bearing of {own} from {other}"),
         opening(f"{prefix}_off_nose", other, f"the angle of {other} off the nose of {own}"),
+        direction(f"{prefix}_bearing_back", other, f"the bearing of {own} from {other}"),
         opening(f"{prefix}_off_nose_back", other, f"the angle of {own} off the nose of {other}"),
     ]
 
 
-@kernel
+@subkernel
 def _read_other(rows: Floats, viewers: Table, others: Table) -> None:
-    for world in range(viewers.shape[1]):
-        own, other = read(viewers, world), read(others, world)
-        line, back = line_of_sight(own, other), line_of_sight(other, own)
-        values = (
-            other.height_m,
-            other.speed_m_s,
-            other.climb_rad,
-            length(line),
-            elevation(line),
-            bearing(own, line),
-            bearing(other, back),
-            angle_between(nose(own), line),
-            angle_between(nose(other), back),
-        )
-        write(rows, world, values)
+    worlds = viewers.shape[1]
+    _read_motion(rows, others)
+    rows = rows[_MOTION_ROWS:]
+    for world in range(worlds):
+        line = line_of_sight(read(viewers, world), read(others, world))
+        write(rows, world, (length(line), elevation(line)))
+    _read_angles(rows[_LINE_ROWS:], viewers, others)
+    _read_angles(rows[_LINE_ROWS + _ANGLE_ROWS :], others, viewers)
+
+
+@subkernel
+def _read_motion(rows: Floats, table: Table) -> None:
+    for world in range(table.shape[1]):
+        aircraft = read(table, world)
+        write(rows, world, (aircraft.height_m, aircraft.speed_m_s, aircraft.climb_rad))
+
+
+@subkernel
+def _read_angles(rows: Floats, origins: Table, targets: Table) -> None:
+    for world in range(origins.shape[1]):
+        origin = read(origins, world)
+        line = line_of_sight(origin, read(targets, world))
+        write(rows, world, (bearing(origin, line), angle_between(nose(origin), line)))

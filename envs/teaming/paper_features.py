@@ -14,7 +14,7 @@ from envs.fleet import read, read_loads, write
 from envs.game import Flags, Floats
 from envs.geometry import azimuth, elevation, length, line_of_sight
 from envs.readings import direction, slope
-from envs.simd import Table, kernel, wrap
+from envs.simd import Table, kernel, subkernel, wrap
 from envs.spec import Feature
 from envs.teaming.model import LEAD
 from envs.teaming.quantities import coordinate, distance, last_loads, lost_flag, motion
@@ -74,7 +74,7 @@ def _aircraft(name: str, usual_heading_rad: float) -> list[Feature]:
     ]
 
 
-@kernel
+@subkernel
 def _read_aircraft(rows: Floats, table: Table, usual_heading_rad: float) -> None:
     for world in range(table.shape[1]):
         own = read(table, world)
@@ -92,7 +92,7 @@ def _line(origin: str, target: str, subject: str) -> list[Feature]:
     ]
 
 
-@kernel
+@subkernel
 def _read_line(rows: Floats, origins: Table, targets: Table) -> None:
     for world in range(origins.shape[1]):
         line = line_of_sight(read(origins, world), read(targets, world))

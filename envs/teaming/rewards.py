@@ -10,8 +10,8 @@ import numpy as np
 from envs.fleet import read
 from envs.flight import energy_height_m
 from envs.game import Flags, Floats
-from envs.simd import Table, kernel, logistic, worlds_first
-from envs.teaming.model import LEAD, Airframe, Rules, State, red_airframe
+from envs.simd import Table, logistic, subkernel, worlds_first
+from envs.teaming.model import LEAD, Airframe, Rules, State
 from envs.teaming.rules import Events, Sightings
 
 # The paper's five step terms lie within ±0.5 and their weights sum to 0.6, so a whole episode of
@@ -44,7 +44,7 @@ class Slopes(NamedTuple):
     radar: float
 
 
-@kernel
+@subkernel
 def reward_parts(
     state: State, seen: Sightings, events: Events, rules: Rules, slopes: Slopes
 ) -> Floats:
@@ -53,7 +53,8 @@ def reward_parts(
     blue = aircraft - 1
     shared = np.zeros((PARTS, worlds), np.float32)
     _losses(shared, state.alive, events)
-    _teamwork(shared, seen, events.flew, rules.wingman.missile_range_m, slopes.timing)
+    wingman_range_m = rules.airframes[blue - 1].missile_range_m  # unused without wingmen
+    _teamwork(shared, seen, events.flew, wingman_range_m, slopes.timing)
 
     parts = np.empty((aircraft, PARTS, worlds), np.float32)
     for index in range(aircraft):
@@ -61,22 +62,23 @@ def reward_parts(
         is_blue = index == blue
         side = np.float32(-1.0 if is_blue else 1.0)
         red, rival = (LEAD, LEAD) if is_blue else (index, blue)
-        airframe = rules.blue if is_blue else red_airframe(rules, index)
-        _ranges(own, seen.distance_m[red], flew, airframe, slopes)
+        _ranges(own, seen.distance_m[red], flew, rules.airframes[index], slopes)
         _energy(own, state.fleet[index], state.fleet[rival], flew, slopes.energy)
-        for world in range(worlds):
-            angles_rad = seen.off_nose_rad[red, world] + seen.aspect_rad[red, world]
-            own[ANGLE, world] = flew[world] * side * (_CENTRE - angles_rad * (1 / math.tau))
-            own[LEFT_AIRSPACE, world] = events.left_airspace[index, world]
-            own[COLLISION, world] = events.collided[index, world]
-            own[STEP, world] = flew[world]
+        _angle(own, seen.off_nose_rad[red], seen.aspect_rad[red], flew, side)
+        for part, flags in (
+            (LEFT_AIRSPACE, events.left_airspace[index]),
+            (COLLISION, events.collided[index]),
+            (STEP, flew),
+        ):
+            for world in range(worlds):
+                own[part, world] = flags[world]
         for part in _SHARED:
             for world in range(worlds):
                 own[part, world] = flew[world] * side * shared[part, world]
     return worlds_first(parts)
 
 
-@kernel
+@subkernel
 def _losses(shared: Floats, alive: Flags, events: Events) -> None:
     blue, worlds = len(alive) - 1, alive.shape[1]
     for world in range(worlds):
@@ -87,7 +89,7 @@ def _losses(shared: Floats, alive: Flags, events: Events) -> None:
             shared[WINGMAN_LOST, world] += events.flew[wingman, world] & (not alive[wingman, world])
 
 
-@kernel
+@subkernel
 def _teamwork(shared: Floats, seen: Sightings, flew: Flags, range_m: float, slope: float) -> None:
     """The pincer and timing terms, which are zero with fewer than two living wingmen."""
     reds, worlds = seen.distance_m.shape
@@ -107,16 +109,25 @@ def _teamwork(shared: Floats, seen: Sightings, flew: Flags, range_m: float, slop
         shared[TIMING, world] = paired * (timing - _CENTRE)
 
 
-@kernel
-def _ranges(own: Floats, distance_m: Table, flew: Flags, frame: Airframe, slopes: Slopes) -> None:
+@subkernel
+def _angle(own: Floats, off_nose_rad: Table, aspect_rad: Table, flew: Flags, side: float) -> None:
     for world in range(len(flew)):
-        missile = slopes.distance - slopes.distance / frame.missile_range_m * distance_m[world]
-        radar = slopes.radar - slopes.radar / frame.radar_range_m * distance_m[world]
+        angles_rad = off_nose_rad[world] + aspect_rad[world]
+        own[ANGLE, world] = flew[world] * side * (_CENTRE - angles_rad * (1 / math.tau))
+
+
+@subkernel
+def _ranges(own: Floats, distance_m: Table, flew: Flags, frame: Airframe, slopes: Slopes) -> None:
+    per_missile_m = slopes.distance / frame.missile_range_m
+    per_radar_m = slopes.radar / frame.radar_range_m
+    for world in range(len(flew)):
+        missile = slopes.distance - per_missile_m * distance_m[world]
+        radar = slopes.radar - per_radar_m * distance_m[world]
         own[DISTANCE, world] = flew[world] * (logistic(missile) - _CENTRE)
         own[RADAR, world] = flew[world] * logistic(radar)
 
 
-@kernel
+@subkernel
 def _energy(own: Floats, table: Table, rivals: Table, flew: Flags, slope: float) -> None:
     for world in range(len(flew)):
         ratio = energy_height_m(read(table, world)) / energy_height_m(read(rivals, world))

@@ -5,17 +5,18 @@ Each pass is a short loop over the worlds, which the compiler turns into vector 
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from envs.fleet import read, read_loads, write
-from envs.flight import STEADY, Envelope, fly, limit, manoeuvre
-from envs.game import NO_OUTCOME, Flags, Indices
+from envs.fleet import move, place, read, read_loads, write
+from envs.flight import STEADY, limit, manoeuvre
+from envs.game import NO_OUTCOME, Flags, Indices, Seeds
 from envs.geometry import angle_between, dot, is_outside, length, line_of_sight, nose
-from envs.simd import Table, kernel
+from envs.simd import Table, kernel, subkernel
 from envs.spec import Outcome
-from envs.teaming.model import LEAD, Rules, State, red_airframe
+from envs.teaming.model import LEAD, Rules, State, envelope_of
 
 OUTCOMES = (
     Outcome("win", "red"),
@@ -44,39 +45,41 @@ class Events(NamedTuple):
 
 
 @kernel
-def begin(state: State, rules: Rules, worlds: Indices) -> None:
-    """Clear the counters of worlds whose aircraft have been placed."""
-    blue = len(state.fleet) - 1
-    for index in range(blue + 1):
-        envelope = (rules.blue if index == blue else red_airframe(rules, index)).envelope
+def begin(
+    state: State, rules: Rules, worlds: Indices, seeds: Seeds, low: Table, high: Table
+) -> None:
+    """Start episodes. `low` and `high` bound each aircraft's state, as `place` takes them."""
+    for position, world in enumerate(worlds):
+        state.streams[world] = seeds[position]
+        state.steps[world] = 0
+    place(state.fleet, worlds, low, high, state.streams)
+    for index, airframe in enumerate(rules.airframes):
         table, loads = state.fleet[index], state.loads[index]
         for world in worlds:
-            write(loads, world, manoeuvre(read(table, world), envelope, STEADY))
+            write(loads, world, manoeuvre(read(table, world), envelope_of(airframe), STEADY))
             state.alive[index, world] = True
             state.held_steps[index, world] = 0
-            state.steps[world] = 0
 
 
-@kernel
-def take_loads(loads: Table, alive: Flags, first: int, actions: Table) -> None:
-    """Store one team's actions, (worlds, agents, 3), from aircraft `first` on."""
-    worlds, agents, axes = actions.shape
-    for agent in range(agents):
-        living = alive[first + agent]
-        for axis in range(axes):
-            row = loads[first + agent, axis]
-            for world in range(worlds):
-                row[world] = actions[world, agent, axis] if living[world] else row[world]
+@subkernel
+def take_loads(state: State, rules: Rules, first: int, actions: Table) -> None:
+    """Clip and store one team's actions, (worlds, agents, 3), from aircraft `first` on."""
+    for agent in range(actions.shape[1]):
+        index, asked = first + agent, actions[:, agent].T
+        loads, envelope = state.loads[index], envelope_of(rules.airframes[index])
+        for world in range(len(actions)):
+            if state.alive[index, world]:
+                write(loads, world, limit(read_loads(asked, world), envelope))
 
 
-@kernel
+@subkernel
 def play(state: State, rules: Rules) -> tuple[Sightings, Events]:
     """Fly `state.loads` for one step in every world."""
     flew = state.alive.copy()
     blue = len(flew) - 1
     for index in range(blue + 1):
-        envelope = (rules.blue if index == blue else red_airframe(rules, index)).envelope
-        _move(state.fleet[index], state.loads[index], flew[index], envelope, rules.step_s)
+        envelope = envelope_of(rules.airframes[index])
+        move(state.fleet[index], state.loads[index], flew[index], envelope, rules.step_s)
     sightings = _measure(state.fleet)
     events = Events(
         flew,
@@ -92,7 +95,7 @@ def play(state: State, rules: Rules) -> tuple[Sightings, Events]:
     return sightings, events
 
 
-@kernel
+@subkernel
 def judge(state: State, events: Events, max_steps: int) -> tuple[Flags, Flags, Indices]:
     """Count the step. Returns `terminated`, `done` and `outcome`, as `Result` has them."""
     aircraft, worlds = state.alive.shape
@@ -118,17 +121,7 @@ def judge(state: State, events: Events, max_steps: int) -> tuple[Flags, Flags, I
     return terminated, done, outcomes
 
 
-@kernel
-def _move(table: Table, loads: Table, alive: Flags, envelope: Envelope, step_s: float) -> None:
-    for world in range(len(alive)):
-        write(loads, world, limit(read_loads(loads, world), envelope))
-    for world in range(len(alive)):
-        moved = fly(read(table, world), read_loads(loads, world), envelope, step_s)
-        if alive[world]:
-            write(table, world, moved)
-
-
-@kernel
+@subkernel
 def _measure(fleet: Table) -> Sightings:
     reds, worlds = len(fleet) - 1, fleet.shape[2]
     seen = Sightings(np.empty((reds, worlds)), np.empty((reds, worlds)), np.empty((reds, worlds)))
@@ -144,31 +137,36 @@ def _measure(fleet: Table) -> Sightings:
     return seen
 
 
-@kernel
+@subkernel
 def _holds(seen: Sightings, flew: Flags, rules: Rules) -> Flags:
     """Who is held by the other side: (aircraft, worlds)."""
     reds, worlds = seen.distance_m.shape
     held = np.empty_like(flew)
     in_range, on_radar = np.zeros(worlds, np.bool_), np.zeros(worlds, np.bool_)
-    blue = rules.blue
-    blue_reach_m = min(blue.radar_range_m, blue.missile_range_m)
+    blue = rules.airframes[reds]
+    blue_near_m, blue_far_m = (
+        blue.missile_min_range_m,
+        min(blue.radar_range_m, blue.missile_range_m),
+    )
+    blue_cone_rad = math.radians(blue.radar_half_angle_deg)
     for red in range(reds):
-        own = red_airframe(rules, red)
+        own = rules.airframes[red]
+        near_m, far_m, radar_m = own.missile_min_range_m, own.missile_range_m, own.radar_range_m
+        cone_rad = math.radians(own.radar_half_angle_deg)
         for world in range(worlds):
             distance_m, living = seen.distance_m[red, world], flew[red, world]
-            reached = (blue.missile_min_range_m <= distance_m) & (distance_m < blue_reach_m)
-            faced = np.pi - seen.aspect_rad[red, world] < blue.radar_half_angle_rad
-            held[red, world] = living & reached & faced
-            reaches = (own.missile_min_range_m <= distance_m) & (distance_m < own.missile_range_m)
-            faces = seen.off_nose_rad[red, world] < own.radar_half_angle_rad
-            in_range[world] |= living & reaches
-            on_radar[world] |= living & faces & (distance_m < own.radar_range_m)
+            faced = math.pi - seen.aspect_rad[red, world] < blue_cone_rad
+            faces = seen.off_nose_rad[red, world] < cone_rad
+            reached = (blue_near_m <= distance_m) & (distance_m < blue_far_m)
+            held[red, world] = living & faced & reached
+            in_range[world] |= living & (near_m <= distance_m) & (distance_m < far_m)
+            on_radar[world] |= living & faces & (distance_m < radar_m)
     for world in range(worlds):
         held[reds, world] = in_range[world] & on_radar[world]
     return held
 
 
-@kernel
+@subkernel
 def _count_locks(held_steps: Indices, held: Flags, lock_steps: int) -> Flags:
     locked = np.empty_like(held)
     for index in range(len(held)):
@@ -178,7 +176,7 @@ def _count_locks(held_steps: Indices, held: Flags, lock_steps: int) -> Flags:
     return locked
 
 
-@kernel
+@subkernel
 def _leavers(fleet: Table, flew: Flags, rules: Rules) -> Flags:
     left = np.empty_like(flew)
     for index in range(len(fleet)):
@@ -188,7 +186,7 @@ def _leavers(fleet: Table, flew: Flags, rules: Rules) -> Flags:
     return left
 
 
-@kernel
+@subkernel
 def _collisions(fleet: Table, flew: Flags, range_m: float) -> Flags:
     collided = np.zeros_like(flew)
     for first in range(len(fleet) - 1):

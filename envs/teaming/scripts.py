@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from envs.fleet import FIELDS, first_best, read, write
-from envs.flight import MANOEUVRE_COUNT, STEADY, Loads, fly, height_after_m, limit, manoeuvre
-from envs.game import Flags
+from envs.fleet import AXES, BLOCK, aim_all, first_best, look_ahead, read, write
+from envs.flight import MANOEUVRE_COUNT, STEADY, Loads, height_after_m, limit, manoeuvre
+from envs.game import Flags, Indices
 from envs.geometry import Airspace, angle_between, dot, length, line_of_sight, nose
-from envs.simd import Table, inlined, kernel
-from envs.teaming.model import LEAD, Rules
+from envs.simd import Table, inlined, kernel, subkernel
+from envs.teaming.model import Rules, envelope_of
 
 
 class Tactics(NamedTuple):
@@ -26,8 +26,8 @@ class Tactics(NamedTuple):
 @kernel
 def steady_turn(fleet: Table, rules: Rules, nz: float) -> Table:
     """`circle`, and with an nz of zero, `straight`."""
-    blues, envelope = fleet[-1], rules.blue.envelope
-    actions = np.empty((fleet.shape[2], 1, 3))
+    blues, envelope = fleet[-1], envelope_of(rules.airframes[-1])
+    actions = np.empty((fleet.shape[2], 1, AXES))
     by_world = actions[:, 0].T
     for world in range(len(actions)):
         steady = manoeuvre(read(blues, world), envelope, STEADY)
@@ -38,61 +38,62 @@ def steady_turn(fleet: Table, rules: Rules, nz: float) -> Table:
 @kernel
 def minmax(fleet: Table, alive: Flags, rules: Rules, tactics: Tactics) -> Table:
     """The manoeuvre whose worst case, over the nearest red aircraft's seven, is best."""
-    blues, envelope, worlds = fleet[-1], rules.blue.envelope, fleet.shape[2]
-    replies = _replies(fleet, alive, rules)
-    moved = np.empty((FIELDS, worlds))
-    worst = np.full((MANOEUVRE_COUNT, worlds), math.inf)
-    for which in range(MANOEUVRE_COUNT):
-        for world in range(worlds):
-            blue = read(blues, world)
-            write(moved, world, fly(blue, manoeuvre(blue, envelope, which), envelope, rules.step_s))
-        for reply in range(MANOEUVRE_COUNT):
-            _lower_to_pursuit_score(worst[which], moved, replies[reply], tactics.distance_scale_m)
-        for world in range(worlds):
-            height_m = height_after_m(read(moved, world), tactics.height_look_ahead_s)
-            worst[which, world] -= _height_penalty(height_m, rules.airspace, tactics)
-
-    actions = np.empty((worlds, 1, 3))
+    envelope = envelope_of(rules.airframes[-1])
+    actions = np.empty((fleet.shape[2], 1, AXES))
     by_world = actions[:, 0].T
-    for world, choice in enumerate(first_best(worst)):
-        write(by_world, world, manoeuvre(read(blues, world), envelope, choice))
+    nearest = _nearest_reds(fleet, alive)
+    for red in range(len(fleet) - 1):
+        chasing = np.flatnonzero(nearest == red)
+        for start in range(0, len(chasing), BLOCK):
+            worlds = chasing[start : start + BLOCK]
+            blues, targets = _columns(fleet[-1], worlds), _columns(fleet[red], worlds)
+            moves = look_ahead(blues, envelope, rules.step_s)
+            replies = look_ahead(targets, envelope_of(rules.airframes[red]), rules.step_s)
+            choices = first_best(_worst_cases(moves, replies, rules.airspace, tactics))
+            for column, world in enumerate(worlds):
+                write(by_world, world, manoeuvre(read(blues, column), envelope, choices[column]))
     return actions
 
 
-@kernel
-def _replies(fleet: Table, alive: Flags, rules: Rules) -> Table:
-    """Blue's target after each of its manoeuvres: (7, FIELDS, worlds)."""
-    targets, is_lead = _nearest_reds(fleet, alive)
-    replies = np.empty((MANOEUVRE_COUNT, FIELDS, len(is_lead)))
-    for which in range(MANOEUVRE_COUNT):
-        moved = replies[which]
-        for world in range(len(is_lead)):
-            target = read(targets, world)
-            envelope = rules.lead.envelope if is_lead[world] else rules.wingman.envelope
-            loads = manoeuvre(target, envelope, which)
-            write(moved, world, fly(target, loads, envelope, rules.step_s))
-    return replies
-
-
-@kernel
-def _nearest_reds(fleet: Table, alive: Flags) -> tuple[Table, Flags]:
-    """The table of each world's nearest living red aircraft, and whether that is the lead."""
+@subkernel
+def _nearest_reds(fleet: Table, alive: Flags) -> Indices:
+    """Each world's nearest living red aircraft; the first, of several as near."""
     blues, worlds = fleet[-1], fleet.shape[2]
-    targets, is_lead = fleet[LEAD].copy(), np.ones(worlds, np.bool_)
-    nearest_m2 = np.full(worlds, math.inf)
+    nearest, nearest_m2 = np.zeros(worlds, np.int64), np.full(worlds, math.inf)
     for red in range(len(fleet) - 1):
         table = fleet[red]
         for world in range(worlds):
-            aircraft = read(table, world)
-            line = line_of_sight(read(blues, world), aircraft)
+            line = line_of_sight(read(blues, world), read(table, world))
             if alive[red, world] & (dot(line, line) < nearest_m2[world]):
-                nearest_m2[world] = dot(line, line)
-                is_lead[world] = red == LEAD
-                write(targets, world, aircraft)
-    return targets, is_lead
+                nearest[world], nearest_m2[world] = red, dot(line, line)
+    return nearest
 
 
-@kernel
+@subkernel
+def _columns(table: Table, worlds: Indices) -> Table:
+    chosen = np.empty((len(table), len(worlds)))
+    for row in range(len(table)):
+        for column in range(len(worlds)):
+            chosen[row, column] = table[row, worlds[column]]
+    return chosen
+
+
+@subkernel
+def _worst_cases(moves: Table, replies: Table, airspace: Airspace, tactics: Tactics) -> Table:
+    """The lowest score that a reply can leave each of blue's moves with: (7, worlds)."""
+    worst = np.full((MANOEUVRE_COUNT, moves.shape[2]), math.inf)
+    for which in range(MANOEUVRE_COUNT):
+        moved = moves[which]
+        aim_all(moved)
+        for reply in range(MANOEUVRE_COUNT):
+            _lower_to_pursuit_score(worst[which], moved, replies[reply], tactics.distance_scale_m)
+        for world in range(moves.shape[2]):
+            height_m = height_after_m(read(moved, world), tactics.height_look_ahead_s)
+            worst[which, world] -= _height_penalty(height_m, airspace, tactics)
+    return worst
+
+
+@subkernel
 def _lower_to_pursuit_score(worst: Table, blues: Table, targets: Table, scale_m: float) -> None:
     for world in range(len(worst)):
         blue = read(blues, world)
