@@ -123,7 +123,12 @@ class StackedEncoder(nn.Module):
             kernel, filters = max(2 * stride - 1, 3), 32 if self.convolutions else 16
             self.convolutions.append(
                 nn.Conv2d(
-                    members * channels, members * filters, kernel, stride, kernel // 2, groups=members
+                    members * channels,
+                    members * filters,
+                    kernel,
+                    stride,
+                    kernel // 2,
+                    groups=members,
                 )
             )
             height, width, channels = -(-height // stride), -(-width // stride), filters
@@ -138,7 +143,12 @@ class StackedEncoder(nn.Module):
             filters = layer.out_channels // self.members
             used = slice(first * filters, (first + members) * filters)
             maps = functional.conv2d(
-                maps, layer.weight[used], layer.bias[used], layer.stride, layer.padding, groups=members
+                maps,
+                layer.weight[used],
+                layer.bias[used],
+                layer.stride,
+                layer.padding,
+                groups=members,
             ).relu_()
         return maps.reshape(-1, members, self.size).transpose(0, 1)
 
@@ -147,4 +157,6 @@ class Separate(nn.ModuleList):
     """A user's networks, run one after another."""
 
     def forward(self, values: Tensor, first: int = 0) -> Tensor:
-        return torch.stack([self[first + index](each) for index, each in enumerate(values.unbind())])
+        return torch.stack(
+            [self[first + index](each) for index, each in enumerate(values.unbind())]
+        )

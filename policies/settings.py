@@ -80,7 +80,9 @@ class Imitation(Strict):
 class LearnerSettings(Strict):
     """What may differ from team to team."""
 
-    name: Annotated[AlgorithmName, BeforeValidator(_plain_name)] = Field("matd3", description="Chooses the defaults of the rest.")
+    name: Annotated[AlgorithmName, BeforeValidator(_plain_name)] = Field(
+        "matd3", description="Chooses the defaults of the rest."
+    )
 
     hidden: list[PositiveInt] = Field([128, 128], min_length=1, description="Layer widths.")
     share_weights: bool = Field(False, description="One network for a team, told who it is.")
@@ -106,15 +108,21 @@ class LearnerSettings(Strict):
     precision: Literal["auto", "fp32", "bf16"] = Field("auto", description="Of matrix products.")
 
     centralised: bool = _by_name("centralised", True, "Critics see every learning agent.")
-    critic: Literal["per_agent", "team"] = _by_name("critic", "per_agent", "Learn each agent's own reward, or the team's mean.")
-    twin_critics: bool = _by_name("twin_critics", True, "Bootstrap from the smaller of two critics.")
+    critic: Literal["per_agent", "team"] = _by_name(
+        "critic", "per_agent", "Learn each agent's own reward, or the team's mean."
+    )
+    twin_critics: bool = _by_name(
+        "twin_critics", True, "Bootstrap from the smaller of two critics."
+    )
     target_noise: NonNegativeFloat = _by_name("target_noise", 0.1, "Smooths the target action.")
     target_noise_clip: NonNegativeFloat = Field(0.3, description="Bounds that noise.")
     policy_delay: PositiveInt = _by_name("policy_delay", 2, "Critic steps for each actor step.")
     saturation_penalty: NonNegativeFloat = Field(
         1e-3, description="On the actor's squared outputs, before tanh or softmax."
     )
-    double: bool = _by_name("double", False, "Q-learning: the online network picks the next action.")
+    double: bool = _by_name(
+        "double", False, "Q-learning: the online network picks the next action."
+    )
     dueling: bool = _by_name("dueling", False, "Q-learning: value and advantage heads.")
 
     prioritised: bool = _by_name("prioritised", False, "Sample by TD error.")

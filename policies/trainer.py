@@ -75,11 +75,15 @@ class Trainer:
             alive = fragment.alive[:-1, :, columns]
             present = alive.any(-1, keepdims=True) if team.views == 1 else alive
             self._observe(learner.actor.normaliser, fragment.seen[f"{name}/observations"], present)
-            self._reward_squares[name][0] += float(np.square(rewards[..., columns], dtype=float).sum())
+            self._reward_squares[name][0] += float(
+                np.square(rewards[..., columns], dtype=float).sum()
+            )
             self._reward_squares[name][1] += int(alive.sum())
             learner.count_steps(fragment.env_steps())
         if self.game.state_size:
-            self._observe(self.state_normaliser, fragment.seen["state"], np.ones_like(fragment.done))
+            self._observe(
+                self.state_normaliser, fragment.seen["state"], np.ones_like(fragment.done)
+            )
 
     def update(self, count: int) -> dict[str, float]:
         """Take `count` gradient steps for every team. Returns figures of the last."""
@@ -128,7 +132,9 @@ class Trainer:
     def _observe(self, normaliser: Normaliser, seen: np.ndarray, present: np.ndarray) -> None:
         if normaliser.enabled:
             values = torch.tensor(seen[:-1], device=self.device).view(-1, *normaliser.shift.shape)
-            normaliser.observe(values, torch.tensor(present, device=self.device).view(len(values), -1))
+            normaliser.observe(
+                values, torch.tensor(present, device=self.device).view(len(values), -1)
+            )
 
     def _statistics(self) -> dict[str, float]:
         figures = {}

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from rl_service.errors import UserError
     from rl_service.evaluation import evaluate
     from rl_service.policy import Policy, load_policy
-    from rl_service.training import train
+    from rl_service.training.launch import train
 
 __all__ = ["Config", "Policy", "UserError", "evaluate", "load_config", "load_policy", "train"]
 
@@ -24,7 +24,7 @@ _MODULES = {
     "evaluate": "evaluation",
     "Policy": "policy",
     "load_policy": "policy",
-    "train": "training",
+    "train": "training.launch",
 }
 
 packages.pin_if_asked()

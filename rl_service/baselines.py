@@ -49,7 +49,9 @@ class Baseline:
             return self._instance.agent_outputs(agent.name, observations)
         rows = []
         for flat in observations.astype(np.float32):
-            answer = self._instance.act({agent.name: unflatten_observation(agent.observation, flat)})
+            answer = self._instance.act(
+                {agent.name: unflatten_observation(agent.observation, flat)}
+            )
             rows.append(from_env_action(agent.action, answer[agent.name]))
         if isinstance(agent.action, DiscreteAction):
             return np.eye(len(agent.action.names), dtype=np.float32)[np.ravel(rows).astype(int)]

@@ -38,8 +38,8 @@ def on_cluster() -> bool:
 
 
 @contextlib.contextmanager
-def ray_session(*, cpus: int = 0) -> Iterator[None]:
-    """Ray is up inside the block. A private Ray offers the machine's cores, and at least `cpus`."""
+def ray_session() -> Iterator[None]:
+    """Ray is up inside the block."""
     if ray.is_initialized():
         yield
         return
@@ -51,7 +51,7 @@ def ray_session(*, cpus: int = 0) -> Iterator[None]:
             scratch = tempfile.mkdtemp(prefix="ray-", dir=_short_temporary_folder())
             stack.callback(shutil.rmtree, scratch, ignore_errors=True)
             stack.enter_context(without_network())
-            _start_private(Path(scratch), worker_variables, cpus)
+            _start_private(Path(scratch), worker_variables)
         stack.callback(ray.shutdown)
         yield
 
@@ -100,7 +100,7 @@ def _connect(address: str, variables: dict[str, str], **options: object) -> None
         )
 
 
-def _start_private(scratch: Path, worker_variables: dict[str, str], cpus: int) -> None:
+def _start_private(scratch: Path, worker_variables: dict[str, str]) -> None:
     # Without this file in their home, Ray's services ask cloud metadata addresses where they are.
     (scratch / "ray_bootstrap_config.yaml").write_text("{}\n")
     private = {
@@ -116,7 +116,6 @@ def _start_private(scratch: Path, worker_variables: dict[str, str], cpus: int) -
         _connect(
             "local",
             worker_variables,
-            num_cpus=cpus if cpus > (os.cpu_count() or 1) else None,
             include_dashboard=False,
             object_store_memory=_OBJECT_STORE_BYTES,
             _temp_dir=str(scratch),

@@ -7,3 +7,11 @@ class UserError(ValueError):
 
 class UserCodeError(RuntimeError):
     """The user's own code raised in another process. The message holds its traceback."""
+
+
+class Interrupted(BaseException):
+    """A signal stopped the run, after it was saved. Like Ctrl-C, it passes `except Exception`."""
+
+    def __init__(self, signal_number: int, message: str) -> None:
+        super().__init__(message)
+        self.signal_number = signal_number

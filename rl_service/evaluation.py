@@ -16,16 +16,18 @@ from rl_service.config.documents import assigned
 from rl_service.config.loading import Overrides, as_assignments
 from rl_service.config.plan import check_env
 from rl_service.config.problems import validated
+from rl_service.credentials import redact
 from rl_service.errors import UserError
 from rl_service.fitting import fits
 from rl_service.games import GameFacts, game_facts
 from rl_service.intervals import mean_interval, rate_interval
 from rl_service.jobs import refuse_temporary
-from rl_service.matches import Scores, play
+from rl_service.matches import play
 from rl_service.policy import Policy
+from rl_service.scores import Scores
 from rl_service.seating import Entrant, Lineup, alone, entrant, known_team
 from rl_service.seeds import Purpose
-from rl_service.storage import Folder, redact
+from rl_service.storage import Folder
 from rl_service.tracking import tracking_link
 
 
@@ -46,6 +48,21 @@ class Evaluation:
 
     def as_dict(self) -> dict[str, Any]:
         return {key: value for key, value in asdict(self).items() if value is not None}
+
+    def __str__(self) -> str:
+        against = f" against {', '.join(self.opponents.values())}" if self.opponents else ""
+        lines = [f"{' and '.join(self.teams)}{against}, over {self.episodes:,} episodes"]
+        if self.win_rate_ci and self.outcomes:
+            low, high = self.win_rate_ci
+            lines.append(f"  win rate     {self.win_rate:.1%} (95%: {low:.1%} to {high:.1%})")
+            counts = (f"{name} {count:,}" for name, count in self.outcomes.items())
+            lines.append(f"  outcomes     {', '.join(counts)}")
+        spread = (
+            " (95%: {:.4g} to {:.4g})".format(*self.mean_return_ci) if self.mean_return_ci else ""
+        )
+        lines.append(f"  mean return  {self.mean_return:.4g}{spread}")
+        lines.append(f"  mean length  {self.mean_length:.1f} steps")
+        return "\n".join(lines)
 
 
 def evaluate(
@@ -81,7 +98,9 @@ def evaluate(
         if record is not None:
             source = {**choice.model_dump(), "opponent": opponents, "seed": seed}
             source["opponent_digests"] = [
-                getattr(each, "digest", None) for lineup in lineups.values() for each, _ in lineup.values()
+                getattr(each, "digest", None)
+                for lineup in lineups.values()
+                for each, _ in lineup.values()
             ]
             recorder = stack.enter_context(
                 _recorder(Folder(record), policy, who, sides, facts.stacked, episodes, source)
@@ -132,7 +151,7 @@ def summarise(scores: Scores, teams: list[str], opponents: dict[str, str]) -> Ev
         team_returns={
             team.name: float(scores.team_returns([team.name]).mean()) for team in scores.spec.teams
         },
-        mean_length=float(scores.length.mean()),
+        mean_length=float(scores.tally.length.mean()),
         **(decided if scores.has_outcomes else {}),
     )
 
@@ -175,11 +194,15 @@ def _recorder(
     from rl_service.episodes import Recorder
 
     if isinstance(who, str):
-        raise UserError("--record keeps the policy with its episodes, so it needs one, not a script")
+        raise UserError(
+            "--record keeps the policy with its episodes, so it needs one, not a script"
+        )
     if isinstance(who, Baseline):
         who = Baseline(who.source, {name: spec.team(name) for name in sides})
-    elif not all(name in who.teams and fits(who.teams[name], spec.team(name), exactly=True) for name in sides):
+    elif not all(
+        name in who.teams and fits(who.teams[name], spec.team(name), exactly=True) for name in sides
+    ):
         raise UserError("--record needs the policy to play its own team, with its own features")
-    if isinstance(who, Policy) and isinstance(given, str | os.PathLike):
+    if isinstance(who, Policy) and isinstance(given, str | os.PathLike | Folder):
         source = {**source, "run": str(Folder(given)), "mlflow": tracking_link(Folder(given))}
     return Recorder(folder, policy=who, spec=spec, episodes=episodes, source=source)

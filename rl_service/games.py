@@ -28,14 +28,16 @@ class GameFacts:
 
 
 def make_game(choice: EnvChoice, worlds: int) -> Game:
-    game = _unstacked_game(choice, worlds)
+    game = unstacked_game(choice, worlds)
     return StackedGame(game, choice.frames) if choice.frames > 1 else game
 
 
 def game_facts(choice: EnvChoice) -> GameFacts:
-    with contextlib.closing(_unstacked_game(choice, 1)) as game:
+    with contextlib.closing(unstacked_game(choice, 1)) as game:
         teams = tuple(stacked_spec(team, choice.frames) for team in game.spec.teams)
-        return GameFacts(game.spec, replace(game.spec, teams=teams), not isinstance(game, ParallelGame))
+        return GameFacts(
+            game.spec, replace(game.spec, teams=teams), not isinstance(game, ParallelGame)
+        )
 
 
 def game_shape(spec: GameSpec, teams: Collection[str], *, reward_parts: int = 1) -> GameShape:
@@ -78,7 +80,7 @@ def _placed_parts(agent: AgentSpec) -> list[tuple[int, Any]]:
     return [(sum(each.size for each in parts[:index]), part) for index, part in enumerate(parts)]
 
 
-def _unstacked_game(choice: EnvChoice, worlds: int) -> Game:
+def unstacked_game(choice: EnvChoice, worlds: int) -> Game:
     if choice.env in SCENARIOS:
         return scenario(choice.env, worlds, **choice.env_args)
     factory = user_code.load(choice.env) if ":" in choice.env else _gymnasium_factory(choice.env)

@@ -24,6 +24,7 @@ from envs.stacking import History, stacked_spec
 from policies.actor import Actor
 from policies.settings import LearnerSettings
 from policies.shapes import TeamShape
+from policies.transfer import transfer
 from rl_service import user_code
 from rl_service.config import EnvChoice
 from rl_service.errors import UserError
@@ -149,6 +150,17 @@ class Policy:
     def only(self, teams: Collection[str]) -> Policy:
         entries = [entry for entry in self.manifest.teams if entry.spec.name in teams]
         return Policy(Manifest(env=self.env, teams=entries), self._weights_of(teams))
+
+    def recast(self, team: TeamSpec, env: EnvChoice) -> Policy:
+        """A copy for another team, or another game, with the weights carried over by name."""
+        own = self.team_for(team.name)
+        settings = self.actors[own].settings
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(0)
+            actor = make_actor(team_shape(stacked_spec(team, env.frames)), settings)
+        transfer(self.actors[own], actor)
+        weights = {f"{team.name}/{key}": each.numpy() for key, each in actor.state_dict().items()}
+        return Policy(Manifest(env=env, teams=[TeamEntry.of(team, settings)]), weights)
 
     @staticmethod
     def joined(policies: Sequence[Policy], env: EnvChoice) -> Policy:

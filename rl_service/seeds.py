@@ -12,6 +12,7 @@ class Purpose(IntEnum):
     VALIDATION = 3
     EVALUATION = 4
     RATING = 5
+    PROMOTION = 6
 
 
 def one_number(seed: Sequence[int]) -> int:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import json
 import os
-import re
 import tempfile
 import uuid
 from collections.abc import Iterator
@@ -15,16 +14,10 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import fs
 
+from rl_service.credentials import redact
 from rl_service.errors import UserError
 
 _PARTIAL = ".partial"
-_CREDENTIALS = re.compile(r"(?<=://)[^\s/@]*(?::[^\s@]*)?@")
-_SECRET_OPTIONS = re.compile(r"(?i)([?&;][\w-]*(?:key|secret|token|password|pwd|sig)\w*=)[^&;\s'\"]+")
-
-
-def redact(text: str) -> str:
-    """The text without the credentials of any URI in it."""
-    return _SECRET_OPTIONS.sub(r"\1***", _CREDENTIALS.sub("", text))
 
 
 class Folder:

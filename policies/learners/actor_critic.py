@@ -67,14 +67,18 @@ class ActorCritic(TeamLearner):
 
     def next_values(self, batch: Batch, teams: Mapping[str, TeamLearner]) -> Tensor:
         """(critics, batch): the smaller twin's value of what the target policies do next."""
-        actions = {name: teams[name].target_actions(each) for name, each in batch.after.teams.items()}
+        actions = {
+            name: teams[name].target_actions(each) for name, each in batch.after.teams.items()
+        }
         return self.values(self.target_critic, batch.after, actions).amin(0)
 
     def target_actions(self, moment: TeamMoment) -> Tensor:
         actions, settings, space = super().target_actions(moment), self.settings, self.actor.space
         if not (settings.target_noise and space.any_box):
             return actions
-        noise = torch.empty_like(actions).normal_(0, settings.target_noise, generator=self.generator)
+        noise = torch.empty_like(actions).normal_(
+            0, settings.target_noise, generator=self.generator
+        )
         noise.clamp_(-settings.target_noise_clip, settings.target_noise_clip)
         return actions.addcmul_(noise, space.box * moment.alive).clamp_(-1, 1)
 

@@ -15,9 +15,10 @@ from policies.replay.batches import Batch, TeamMoment
 from policies.shapes import GameShape
 
 Module = TypeVar("Module", bound=nn.Module)
-GradientHook = Callable[[Sequence[Tensor]], None]
+GradientHook = Callable[[Sequence[Tensor]], Sequence[Tensor]]
 
 _ANNEALED_SHARE = 0.05
+_CRITIC_HEAD_START = 2000  # updates
 
 
 class TeamLearner(nn.Module, ABC):
@@ -30,7 +31,7 @@ class TeamLearner(nn.Module, ABC):
         self.target_actor = frozen_copy(actor)
         self.updates = 0
         self.env_steps = 0
-        self.actor_waits_until = 0  # an update count; lets a new critic catch up with an old actor
+        self.actor_waits_until = 0  # an update count
         self.statistics: dict[str, Tensor] = {}  # of the latest update, for logging
 
     @abstractmethod
@@ -51,6 +52,11 @@ class TeamLearner(nn.Module, ABC):
         self._average_gradients = average_gradients
         self._tracking: dict[nn.Module, tuple[list[Tensor], list[Tensor]]] = {}
 
+    def start_from_actor(self) -> None:
+        """The actor was given trained weights, which an untrained critic would soon undo."""
+        self.target_actor.load_state_dict(self.actor.state_dict())
+        self.actor_waits_until = self.updates + _CRITIC_HEAD_START
+
     def target_actions(self, moment: TeamMoment) -> Tensor:
         """What the target policy would do, encoded. Other teams' critics ask for this too."""
         outputs = self.target_actor.outputs(moment.observations)
@@ -59,9 +65,9 @@ class TeamLearner(nn.Module, ABC):
     def descend(self, name: str, loss: Tensor) -> None:
         optimiser = self.optimisers[name]
         parameters = optimiser.param_groups[0]["params"]
-        gradients = torch.autograd.grad(loss, parameters, materialize_grads=True)
+        gradients: Sequence[Tensor] = torch.autograd.grad(loss, parameters, materialize_grads=True)
         if self._average_gradients:
-            self._average_gradients(gradients)
+            gradients = self._average_gradients(gradients)
         for parameter, gradient in zip(parameters, gradients, strict=True):
             # The fused step reads memory in order, and takes no notice of strides.
             parameter.grad = gradient.contiguous()
@@ -78,6 +84,12 @@ class TeamLearner(nn.Module, ABC):
         """The context for forward passes, in the configured precision."""
         device = self.actor.space.box.device.type
         return torch.autocast(device, torch.bfloat16, enabled=self.settings.precision == "bf16")
+
+    @property
+    def expert_share(self) -> float:
+        """Of the episodes collected now."""
+        imitation = self.settings.imitation
+        return imitation.share if imitation and self.env_steps < imitation.env_steps else 0.0
 
     @property
     def imitating(self) -> bool:

@@ -115,7 +115,9 @@ class Sampler:
         for index, priorities in enumerate(self.priorities):
             strata = (np.arange(size) + generator.random((count, size))) / size
             rows[:, index], probabilities = priorities.draw(strata)
-            weights[index, :, index] = importance_weights(probabilities, self.settings.priority_beta)
+            weights[index, :, index] = importance_weights(
+                probabilities, self.settings.priority_beta
+            )
         return rows.ravel(), trees * weights.reshape(trees, -1)
 
     def _moment(self, index: Tensor, alive: NDArray[np.bool_]) -> Moment:

@@ -165,7 +165,9 @@ class Replay:
         index = torch.from_numpy(rows).to(self.device)
         for name, values in columns.items():
             column = self.columns[name]
-            column.index_copy_(0, index, _tensor(values).to(self.device).view(-1, *column.shape[1:]))
+            column.index_copy_(
+                0, index, _tensor(values).to(self.device).view(-1, *column.shape[1:])
+            )
 
 
 def _blank_links(rows: int, game: GameShape) -> Links:

@@ -15,7 +15,7 @@ from rl_service.errors import UserError
 
 # Opponents that stand for this run's own snapshots of the other side.
 LATEST, SNAPSHOTS, PRIORITISED = "latest", "snapshots", "prioritised"
-_POOLS = {"alternate": LATEST, "uniform": SNAPSHOTS, "prioritised": PRIORITISED}
+POOLS = {"alternate": LATEST, "uniform": SNAPSHOTS, "prioritised": PRIORITISED}
 
 
 @dataclass(frozen=True)
@@ -106,7 +106,7 @@ def _rounds(stage: Stage) -> Iterator[dict[str, Any]]:
     scripts = stage.opponents or {}
     share = play.script_share if scripts else 0.0
     mix = {name: share * weight / sum(scripts.values()) for name, weight in scripts.items()}
-    mix[_POOLS[play.kind]] = 1 - share
+    mix[POOLS[play.kind]] = 1 - share
     for index in range(play.rounds):
         team = play.order[index % len(play.order)]
         yield {

@@ -74,7 +74,8 @@ class Collection(Strict):
         None, description="Steps of each world in one delivery. Default: enough for 16 updates."
     )
     max_weight_lag: PositiveInt | None = Field(
-        None, description="Updates that a runner's weights may be behind. Default: 4 deliveries each."
+        None,
+        description="Updates that a runner's weights may be behind. Default: 4 deliveries each.",
     )
 
 

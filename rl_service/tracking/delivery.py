@@ -12,7 +12,8 @@ from typing import Any
 
 from filelock import FileLock
 
-from rl_service.storage import Folder, redact
+from rl_service.credentials import redact
+from rl_service.storage import Folder
 from rl_service.tracking.places import Destination
 
 # These are read at import. The tracker does its own retrying, off the training thread.
@@ -72,7 +73,9 @@ class Courier:
         found = client.get_experiment_by_name(name)
         if found and found.lifecycle_stage == "deleted":
             client.restore_experiment(found.experiment_id)
-        self._experiment = found.experiment_id if found else client.create_experiment(name, artifacts)
+        self._experiment = (
+            found.experiment_id if found else client.create_experiment(name, artifacts)
+        )
         return client
 
     def _find(self, key: str) -> str | None:

@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
 
+from rl_service.credentials import redact
 from rl_service.errors import UserError
 from rl_service.jobs import job_working_folder
-from rl_service.storage import Folder, redact
+from rl_service.storage import Folder
 
 _SQLITE = "sqlite:///"
 
@@ -25,7 +26,9 @@ class Destination:
     @property
     def database(self) -> Path | None:
         """The file of an embedded store."""
-        return Path(unquote(self.uri.removeprefix(_SQLITE))) if self.uri.startswith(_SQLITE) else None
+        return (
+            Path(unquote(self.uri.removeprefix(_SQLITE))) if self.uri.startswith(_SQLITE) else None
+        )
 
     def how_to_open(self) -> str:
         if self.uri.startswith("http"):

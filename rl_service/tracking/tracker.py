@@ -11,8 +11,9 @@ from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
+from rl_service.credentials import redact
 from rl_service.errors import UserError
-from rl_service.storage import Folder, redact
+from rl_service.storage import Folder
 from rl_service.tracking.places import Destination, destination_for
 
 log = logging.getLogger(__name__)
@@ -110,7 +111,9 @@ class Tracker:
                 if self._failing_since is None:
                     self._failing_since = time.monotonic()
                     cause = redact(str(error)).splitlines()[0][:300] if str(error) else repr(error)
-                    log.warning("MLflow is out of reach, so its records are kept for later: %s", cause)
+                    log.warning(
+                        "MLflow is out of reach, so its records are kept for later: %s", cause
+                    )
                 time.sleep(_RETRY_SECONDS)
                 continue
             self._failing_since = None

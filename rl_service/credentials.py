@@ -1,0 +1,13 @@
+"""Keeps the credentials in URIs out of messages, logs and stored files."""
+
+import re
+
+_CREDENTIALS = re.compile(r"(?<=://)[^\s/@]*(?::[^\s@]*)?@")
+_SECRET_OPTIONS = re.compile(
+    r"(?i)([?&;][\w-]*(?:key|secret|token|password|pwd|sig)\w*=)[^&;\s'\"]+"
+)
+
+
+def redact(text: str) -> str:
+    """The text without the credentials of any URI in it."""
+    return _SECRET_OPTIONS.sub(r"\1***", _CREDENTIALS.sub("", text))

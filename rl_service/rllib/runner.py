@@ -1,0 +1,104 @@
+"""The EnvRunner: weights in, columns out, in one round trip."""
+
+from __future__ import annotations
+
+import traceback
+from typing import Any
+
+import ray
+import torch
+from ray.rllib.core import COMPONENT_RL_MODULE
+from ray.rllib.env import INPUT_ENV_SPACES
+from ray.rllib.env.env_runner import EnvRunner
+from ray.rllib.utils.checkpoints import Checkpointable
+
+from envs.errors import EnvError
+from rl_service.errors import UserCodeError, UserError
+from rl_service.rllib.collector import Collector
+from rl_service.rllib.messages import Assignment, Behaviour, Delivery, Failure
+from rl_service.rllib.module import team_spaces
+
+_COLLECTOR = "collector"
+
+
+class TeamRunner(EnvRunner, Checkpointable):
+    def __init__(self, *, config: Any, **options: Any) -> None:
+        super().__init__(config=config, **options)
+        if self.worker_index:
+            torch.set_num_threads(1)
+        self.collector: Collector | None = None
+        self._behaviour: Behaviour | None = None
+        self.make_module()
+
+    def make_module(self) -> None:
+        spec = self.config.get_multi_rl_module_spec(spaces=self.get_spaces(), inference_only=True)
+        self.module = spec.build()
+        for module in self.module.values():
+            module.eval()
+
+    def take_up(self, assignment: Assignment | ray.ObjectRef, stream: tuple[int, ...]) -> None:
+        """Start on an assignment, unless it is already on that stream."""
+        if self.collector and self.collector.stream == stream:
+            return
+        self.stop()
+        actors = {
+            team.name: self.module[team.name].actor for team in self.config.blueprint.game.teams
+        }
+        found = ray.get(assignment) if isinstance(assignment, ray.ObjectRef) else assignment
+        self.collector = Collector(self.config.blueprint, found, actors, stream)
+        self.env = self.collector.env
+
+    def collect(self, behaviour: Behaviour) -> Delivery:
+        assert self.collector
+        self.set_state({COMPONENT_RL_MODULE: behaviour.weights})
+        self._behaviour = behaviour
+        return self.collector.collect(behaviour)
+
+    def collect_remotely(
+        self, assignment: list[ray.ObjectRef], stream: tuple[int, ...], behaviour: Behaviour
+    ) -> Delivery | Failure:
+        """The assignment is in a list so that Ray does not fetch it for every call."""
+        try:
+            self.take_up(assignment[0], stream)
+            return self.collect(behaviour)
+        except (UserError, EnvError) as error:
+            return Failure(UserError(str(error)))
+        except Exception:
+            return Failure(
+                UserCodeError(f"In runner {self.worker_index}:\n{traceback.format_exc()}")
+            )
+
+    def sample(self, **_: Any) -> list[Delivery]:
+        """One more fragment, under the latest behaviour."""
+        assert self.collector and self._behaviour
+        return [self.collector.collect(self._behaviour)]
+
+    def get_spaces(self) -> dict[str, Any]:
+        spaces = {team.name: team_spaces(team) for team in self.config.blueprint.game.teams}
+        return {INPUT_ENV_SPACES: next(iter(spaces.values())), **spaces}
+
+    def assert_healthy(self) -> None:
+        assert self.module is not None
+
+    def get_metrics(self) -> dict[str, Any]:
+        return {}  # they travel with each delivery
+
+    def get_state(self, *_: Any, **__: Any) -> dict[str, Any]:
+        return {_COLLECTOR: self.collector.state()} if self.collector else {}
+
+    def set_state(self, state: dict[str, Any] | ray.ObjectRef) -> None:
+        state = ray.get(state) if isinstance(state, ray.ObjectRef) else state
+        if weights := state.get(COMPONENT_RL_MODULE):
+            weights = ray.get(weights) if isinstance(weights, ray.ObjectRef) else weights
+            for team, values in weights.items():
+                self.module[team].set_state(values)
+        if _COLLECTOR in state and self.collector:
+            self.collector.restore(state[_COLLECTOR])
+
+    def get_ctor_args_and_kwargs(self) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        return (), {"config": self.config}
+
+    def stop(self) -> None:
+        if self.collector:
+            self.collector.env.game.close()
+        self.collector = None
