@@ -1,0 +1,104 @@
+"""Which features matter over all episodes, and a check of that which needs no retraining."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from rl_service.episodes import Episode
+from rl_service.explain.agent import AgentExplainer, Trace
+from rl_service.explain.episode import EpisodeExplainer
+
+RANKING_FILE = "ranking.json"
+FORMAT_VERSION = 1
+CHECK_SIZES = (1, 3, 5)
+CHECK_STEPS = 300  # for each team
+RANDOM_DRAWS = 8  # for each step and size
+
+
+def rank(
+    explainer: EpisodeExplainer, importance: Iterable[pa.Table], episodes: Sequence[Episode]
+) -> dict[str, Any]:
+    """The content of `ranking.json`, from every shard's sums. It is checked on `episodes`."""
+    totals: defaultdict[str, defaultdict[str, float]] = defaultdict(lambda: defaultdict(float))
+    steps: defaultdict[str, float] = defaultdict(float)
+    sampled: Counter[str] = Counter()
+    for table in importance:
+        rows = table.to_pylist()
+        for row in rows:
+            totals[row["agent"]][row["feature"]] += row["total"]
+        for agent, row in {row["agent"]: row for row in rows}.items():
+            steps[agent] += row["steps"]
+            sampled[agent] += row["sampled"]
+
+    def ranked(members: list[AgentExplainer]) -> list[dict[str, Any]]:
+        names = [member.agent.name for member in members]
+        inputs = {each.name: each for member in members for each in member.inputs.explained}
+        sums = {key: sum(totals[name][key] for name in names) for key in inputs}
+        whole, count = sum(sums.values()) or 1.0, sum(steps[name] for name in names)
+        return [
+            {
+                "name": key,
+                "phrase": inputs[key].phrase,
+                "members": [feature.name for feature in inputs[key].features],
+                "importance": sums[key] / count,
+                "share": sums[key] / whole,
+            }
+            for key in sorted(sums, key=lambda key: -sums[key])
+        ]
+
+    by_team = defaultdict(list)
+    for member in explainer.agents:
+        if steps[member.agent.name]:
+            by_team[member.team].append(member)
+    traces = [pair for episode in episodes for pair in explainer.traces(episode).items()]
+    teams = {}
+    for team, members in by_team.items():
+        features = ranked(members)
+        order = [feature["name"] for feature in features if feature["importance"]]
+        own = [(member, trace) for member, trace in traces if member.team == team]
+        teams[team] = {
+            "steps_sampled": sum(sampled[member.agent.name] for member in members),
+            "features": features,
+            "agents": {member.agent.name: ranked([member]) for member in members},
+            "check": _check(own, order, np.random.default_rng(explainer.settings.seed)),
+        }
+    settings = explainer.settings.model_dump(mode="json")
+    return {"format_version": FORMAT_VERSION, "settings": settings, "teams": teams}
+
+
+def _check(
+    traces: list[tuple[AgentExplainer, Trace]], order: list[str], generator: np.random.Generator
+) -> list[dict[str, float]]:
+    """How far the action moves when the top features go back one step, and when random ones do.
+
+    The random ones are drawn from those with some importance, as resetting a constant is no test.
+    """
+    sizes = [size for size in CHECK_SIZES if size < len(order)]
+    steps = [(*pair, row) for pair in traces for row in range(1, len(pair[1].observations))]
+    if not sizes or not steps:
+        return []
+    moves = []
+    for step in generator.permutation(len(steps))[:CHECK_STEPS]:
+        explainer, trace, row = steps[step]
+        rank_of = {name: rank for rank, name in enumerate(order)}
+        ranks = np.array(
+            [rank_of.get(name, len(order)) for name in explainer.inputs.grouping.names]
+        )
+        ranks[-1] = len(order)  # the held features
+        orders = np.tile(np.arange(len(order) + 1), (1 + RANDOM_DRAWS, 1))
+        orders[1:, :-1] = generator.permuted(orders[1:, :-1], axis=1)
+        reset = orders[:, ranks[explainer.inputs.grouping.group_of]] < np.c_[sizes][:, :, None]
+        before, x = trace.observations[row - 1 : row + 1]
+        target = explainer.target(trace, row - 1, row)
+        outputs = np.asarray(target.f(np.vstack([x, *np.where(reset, before, x)])))
+        moves.append((abs(outputs[1:] - outputs[0]) / target.ranges).sum(axis=1))
+    means = np.mean(moves, axis=0).reshape(len(sizes), -1)
+    return [
+        {"features": size, "top": float(mean[0]), "random": float(mean[1:].mean())}
+        for size, mean in zip(sizes, means, strict=True)
+    ]

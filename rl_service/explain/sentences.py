@@ -1,0 +1,104 @@
+"""Plain sentences in physical units."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from envs.game import Floats
+from explainers.attribution.result import Doubles
+from rl_service.explain.decision import Decision
+from rl_service.explain.inputs import Input
+
+BARELY_MOVED = 0.02  # of an output's range
+NOTABLE_SHARE = 0.05
+MAIN_SHARE = 0.4
+QUESTION = "whether "  # how the phrase of a yes-or-no feature starts
+
+
+class Context(NamedTuple):
+    typical: bool  # the baseline is a background set
+    held: bool  # some features are held
+    forced: str  # what an action mask did, or nothing
+
+
+def readings(inputs: list[Input], baselines: Floats, x: Floats) -> Doubles:
+    """(inputs, 2): each single feature's physical value at the baseline and in x."""
+    observed = np.stack([baselines.mean(axis=0), x], axis=1).astype(np.float64)
+    physical = np.full((len(inputs), 2), np.nan)
+    for row, each in enumerate(inputs):
+        if feature := each.feature:
+            physical[row] = observed[each.places[0]] * feature.scale + feature.offset
+            if feature.wraps and len(baselines) > 1:
+                angles = baselines[:, each.places[0]] * feature.scale + feature.offset
+                radians = math.tau / _full_turn(feature.unit)
+                physical[row, 0] = np.angle(np.exp(1j * radians * angles).mean()) / radians
+    return physical
+
+
+def quantity(value: float, unit: str) -> str:
+    if unit == "m" and abs(value) >= 999.5:
+        value, unit = value / 1000, "km"
+    elif unit.startswith("rad"):
+        value, unit = round(math.degrees(value), 2), unit.replace("rad", "°")
+    # Observations are float32 of order one, so a smaller number is only their rounding.
+    value = round(value, 6) + 0.0
+    digits = 3 if abs(value) >= 10 else 2
+    number = f"{value:,.0f}" if abs(value) >= 999.5 else f"{value:.{digits}g}"
+    return f"{number}{'' if unit[:1] in ('', '°') else ' '}{unit}".replace("-", "−")
+
+
+def spoken(label: str) -> str:
+    """A manoeuvre's name in a sentence."""
+    return {"split_s": "split-S", "immelmann": "Immelmann"}.get(label, label.replace("_", " "))
+
+
+def with_sentence(decision: Decision, context: Context) -> Decision:
+    switch = decision.switch
+    when = f"step {switch.step}" if switch.time_s is None else f"{switch.time_s:g} s"
+    event = f"At {when} {decision.agent} went from {spoken(switch.old)} to {spoken(switch.new)}"
+    return replace(decision, sentence=f"{event}{_why(decision, context)}.")
+
+
+def _why(decision: Decision, context: Context) -> str:
+    if context.forced:
+        return f", because {context.forced}"
+    if decision.moved < BARELY_MOVED:
+        if context.held:
+            return "; the features that are not held barely changed its action"
+        return ", with almost the same action as " + ("usual" if context.typical else "before")
+    shares, inputs = decision.shares, decision.inputs
+    ranked = [row for row in np.argsort(-shares) if shares[row] >= NOTABLE_SHARE]
+    # "It turned because it was turning" tells nothing, so causes outside the agent lead.
+    reasons = [row for row in ranked if not inputs[row].is_own_action] or ranked
+    reasons = reasons or [shares.argmax()]
+    reasons = [row for row in reasons[:2] if shares[row] >= shares[reasons[0]] / 2]
+    clauses = " and ".join(
+        _clause(inputs[row], *decision.readings[row], context) for row in reasons
+    )
+    if shares.max() > shares[reasons[0]]:
+        return f", because {clauses}, and its own last action carried the change on"
+    return f", {'mainly' if shares[reasons].sum() >= MAIN_SHARE else 'partly'} because {clauses}"
+
+
+def _clause(cause: Input, before: float, after: float, context: Context) -> str:
+    feature = cause.feature
+    if feature is None:
+        return f"{cause.phrase} {'was unusual' if context.typical else 'changed'}"
+    if cause.phrase.startswith(QUESTION):
+        fact = cause.phrase.removeprefix(QUESTION)
+        return f"now {fact}" if after > before else f"it is no longer so that {fact}"
+    now = quantity(after, feature.unit)
+    if context.typical:
+        return f"{cause.phrase} was {now}, against {quantity(before, feature.unit)} on average"
+    change, verb = after - before, "rose" if after > before else "fell"
+    if feature.wraps:
+        change, verb = math.remainder(change, _full_turn(feature.unit)), "swung"
+    return f"{cause.phrase} {verb} by {quantity(abs(change), feature.unit)} (to {now})"
+
+
+def _full_turn(unit: str) -> float:
+    return 360 if unit in ("deg", "°") else math.tau

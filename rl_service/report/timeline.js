@@ -1,0 +1,56 @@
+// A strip of manoeuvres for each unit, with a diamond at each key decision.
+
+const CHARACTER_PX = 6.5;
+const MARKER_PX = 16;
+
+function showTimelines(replay, { seek, select }) {
+  const along = (step) => percent(Math.min(step, replay.steps) / replay.steps);
+  const stepPx = byId("ticks").clientWidth / replay.steps;
+
+  const segment = ([start, end, name]) => element("div", {
+    className: "segment",
+    title: `${name}, from ${clockText(replay, start)}`,
+    style: {
+      left: along(start), width: along(Math.min(end, replay.steps) - start),
+      background: manoeuvreColour(name),
+    },
+  }, (Math.min(end, replay.steps) - start) * stepPx > name.length * CHARACTER_PX + MARKER_PX ? name : "");
+
+  const markers = replay.decisions.map((decision, index) => element("button", {
+    className: "marker", title: decision.sentence, style: { left: along(decision.step) },
+    onclick: (event) => { event.stopPropagation(); select(index); },
+  }));
+
+  const lane = ({ unit, segments }) => {
+    const team = replay.scene?.units.find((each) => each.name === unit)?.team;
+    const onclick = ({ clientX, currentTarget }) => {
+      const { left, width } = currentTarget.getBoundingClientRect();
+      seek(Math.round(((clientX - left) / width) * replay.steps));
+    };
+    return element("div", { className: "lane" },
+      element("div", { className: "name clipped", title: unit },
+        team === undefined ? "" : swatch(teamColour(replay.scene, team)), unit),
+      element("div", { className: "strip", onclick },
+        ...segments.map(segment), ...markers.filter((_, at) => replay.decisions[at].agent === unit)));
+  };
+
+  byId("timelines").replaceChildren(...replay.timelines.map(lane));
+  byId("timelines").classList.toggle("crowded", replay.timelines.length > MOST_NAMED_UNITS);
+  byId("ticks").replaceChildren(...tickSteps(replay).map((step) =>
+    element("span", { style: { left: along(step) } }, clockText(replay, step))));
+  const names = new Set(replay.timelines.flatMap(({ segments }) => segments.map((each) => each[2])));
+  byId("legend").replaceChildren(
+    element("span", {}, "◇ key decision (click one)"),
+    ...[...names].sort().map((name) => element("span", {}, swatch(manoeuvreColour(name)), name)));
+  return markers;
+}
+
+function swatch(background) {
+  return element("span", { className: "swatch", style: { background } });
+}
+
+function tickSteps({ steps }) {
+  const power = 10 ** Math.max(0, Math.floor(Math.log10(steps / 8)));
+  const stride = [1, 2, 5, 10].map((factor) => factor * power).find((each) => steps / each <= 8);
+  return Array.from({ length: Math.floor(steps / stride) + 1 }, (_, tick) => tick * stride);
+}
