@@ -1,21 +1,18 @@
-"""The aircraft of many worlds, as tables, and what the two flying games do alike with them.
+"""The aircraft of many worlds, as tables, and the passes over them that both flying games use.
 
 One aircraft's table is (fields of `Aircraft`, worlds). A fleet is (aircraft, fields, worlds).
 """
 
 from __future__ import annotations
 
-import math
-from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from envs.errors import EnvError
 from envs.flight import MANOEUVRE_COUNT, Aircraft, Envelope, Loads, fly, manoeuvre
-from envs.game import Flags, Floats, Indices, Poses, Seeds
+from envs.game import Flags, Indices, Seeds
+from envs.geometry import angle_between, length, line_of_sight, nose
 from envs.simd import Table, inlined, sin_cos, subkernel, wrap
-from envs.spec import TeamSpec
 from envs.streams import uniform
 
 FIELDS = len(Aircraft._fields)
@@ -30,6 +27,14 @@ BLOCK = 192  # worlds to look ahead in at a time, so that their futures stay in 
 
 # Mirror-image manoeuvres score the same but for rounding, which must not choose between them.
 _TIE = 1e-12
+
+
+class Sightings(NamedTuple):
+    """The line of sight from each red aircraft to blue, the last aircraft: (reds, worlds)."""
+
+    distance_m: Table
+    off_nose_rad: Table  # φ: its angle to red's velocity
+    aspect_rad: Table  # q: its angle to blue's velocity, so blue's own φ is π - q
 
 
 @inlined
@@ -92,6 +97,32 @@ def move(table: Table, loads: Table, alive: Flags, envelope: Envelope, step_s: f
 
 
 @subkernel
+def measure(fleet: Table) -> Sightings:
+    reds, worlds = len(fleet) - 1, fleet.shape[2]
+    seen = Sightings(np.empty((reds, worlds)), np.empty((reds, worlds)), np.empty((reds, worlds)))
+    blues = fleet[reds]
+    for red in range(reds):
+        table = fleet[red]
+        for world in range(worlds):
+            own, blue = read(table, world), read(blues, world)
+            line = line_of_sight(own, blue)
+            seen.distance_m[red, world] = length(line)
+            seen.off_nose_rad[red, world] = angle_between(nose(own), line)
+            seen.aspect_rad[red, world] = angle_between(nose(blue), line)
+    return seen
+
+
+@subkernel
+def columns(table: Table, worlds: Indices) -> Table:
+    """The table of some worlds only."""
+    chosen = np.empty((len(table), len(worlds)))
+    for row in range(len(table)):
+        for column in range(len(worlds)):
+            chosen[row, column] = table[row, worlds[column]]
+    return chosen
+
+
+@subkernel
 def look_ahead(table: Table, envelope: Envelope, time_s: float) -> Table:
     """The aircraft after each manoeuvre: (7, FIELDS, worlds), not yet aimed."""
     worlds = table.shape[1]
@@ -104,8 +135,12 @@ def look_ahead(table: Table, envelope: Envelope, time_s: float) -> Table:
 
 
 @subkernel
-def place(fleet: Table, worlds: Indices, low: Table, high: Table, streams: Seeds) -> None:
+def place(
+    fleet: Table, streams: Seeds, worlds: Indices, seeds: Seeds, low: Table, high: Table
+) -> None:
     """Draw each aircraft's state uniformly between `low` and `high`: (aircraft, STATE_FIELDS)."""
+    for position, world in enumerate(worlds):
+        streams[world] = seeds[position]
     for index in range(len(fleet)):
         table = fleet[index]
         for world in worlds:
@@ -126,47 +161,3 @@ def first_best(scores: Table) -> Indices:
                 best[world] = scores[which, world]
                 choices[world] = which
     return choices
-
-
-def states(fleet: Table) -> Table:
-    """(worlds, aircraft, 6): east, north, height, speed, climb and heading, in SI units."""
-    return fleet[:, :STATE_FIELDS].transpose(2, 0, 1).copy()
-
-
-def poses(fleet: Table, alive: Flags) -> Poses:
-    """`alive` is (aircraft, worlds)."""
-    rows = states(fleet)
-    return Poses(rows[..., : HEIGHT + 1], rows[..., HEADING], rows[..., CLIMB], alive.T.copy())
-
-
-def checked_states(given: Any, names: Sequence[str]) -> Table:
-    """A user's start, as (aircraft, STATE_FIELDS)."""
-    wanted = (
-        f"the option 'aircraft' needs a row of x, y, h, v, theta, psi for each of "
-        f"{', '.join(names)}"
-    )
-    try:
-        rows = np.array(given, np.float64, order="C")
-    except (TypeError, ValueError) as error:
-        raise EnvError(f"{wanted}: {error}") from None
-    if rows.shape != (len(names), STATE_FIELDS):
-        raise EnvError(f"{wanted}; got the shape {rows.shape}")
-    for name, row in zip(names, rows, strict=True):
-        if not np.isfinite(row).all():
-            raise EnvError(f"the start of {name} holds NaN or an infinite value")
-        if row[SPEED] <= 0:
-            raise EnvError(f"the start speed of {name} must be positive; got {row[SPEED]:g} m/s")
-        if abs(row[CLIMB]) > math.pi / 2:
-            raise EnvError(
-                f"the start climb angle of {name} must be within ±π/2 radians; got {row[CLIMB]:g}"
-            )
-    return rows
-
-
-def checked_actions(actions: Mapping[str, Floats], team: TeamSpec, worlds: int) -> Table:
-    """One team's actions in float64. Kernels check no bounds, so the shape is checked here."""
-    given = np.ascontiguousarray(actions[team.name], np.float64)
-    shape = (worlds, len(team.agents), team.agents[0].action.size)
-    if given.shape != shape:
-        raise EnvError(f"the actions of {team.name} must have the shape {shape}, not {given.shape}")
-    return given

@@ -81,6 +81,17 @@ def ahead_and_left(aircraft: Aircraft, vector: Vector) -> tuple[float, float]:
 
 
 @inlined
+def in_own_frame(aircraft: Aircraft, vector: Vector) -> tuple[float, float, float]:
+    """A vector along the nose, to the left, and towards where a positive ny pulls."""
+    ahead, left = ahead_and_left(aircraft, vector)
+    return (
+        ahead * aircraft.cos_climb + vector.up * aircraft.sin_climb,
+        left,
+        vector.up * aircraft.cos_climb - ahead * aircraft.sin_climb,
+    )
+
+
+@inlined
 def bearing(aircraft: Aircraft, vector: Vector) -> float:
     """The turn that would put a vector ahead, from -π to π. Left is positive."""
     ahead, left = ahead_and_left(aircraft, vector)

@@ -1,4 +1,7 @@
-"""Physical readings become observations by the scales of the features that name them."""
+"""What the flying games' feature sets have in common.
+
+Kernels read physical values into rows, and the `Feature` that names a row also scales it.
+"""
 
 from __future__ import annotations
 
@@ -8,9 +11,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from envs.fleet import read, write
 from envs.game import Floats
-from envs.simd import kernel, worlds_first
+from envs.geometry import Airspace, ahead_and_left, edge_ahead_m, nearest_edge_m, to_centre
+from envs.simd import Table, kernel, subkernel, worlds_first
 from envs.spec import Feature
+
+MOTION_ROWS = 3
+OWN_ROWS = MOTION_ROWS + 4
 
 
 class Scales(NamedTuple):
@@ -57,3 +65,45 @@ def slope(name: str, subject: str, phrase: str) -> Feature:
 def opening(name: str, subject: str, phrase: str) -> Feature:
     """An angle between two directions, from 0 to π."""
     return Feature(name, "rad", math.pi / 4, math.pi / 2, subject, phrase)
+
+
+def scaled_motion(
+    prefix: str, subject: str, *, height_m: tuple[float, float], speed_m_s: tuple[float, float]
+) -> list[Feature]:
+    """What `read_motion` reads. Each pair is a usual value and a usual spread."""
+    return [
+        Feature(f"{prefix}_height", "m", *height_m[::-1], subject, f"the height of {subject}"),
+        Feature(f"{prefix}_speed", "m/s", *speed_m_s[::-1], subject, f"the speed of {subject}"),
+        slope(f"{prefix}_climb", subject, f"the climb angle of {subject}"),
+    ]
+
+
+@subkernel
+def read_motion(rows: Floats, table: Table) -> None:
+    for world in range(table.shape[1]):
+        aircraft = read(table, world)
+        write(rows, world, (aircraft.height_m, aircraft.speed_m_s, aircraft.climb_rad))
+
+
+def boundary(own: str, scale_m: float) -> list[Feature]:
+    """What `read_own` reads after the motion. `scale_m` is about a quarter of the map's width."""
+    centre = "how far the centre of the airspace is"
+    nearest = f"the distance from {own} to the nearest boundary"
+    return [
+        Feature("centre_ahead", "m", scale_m, 0.0, own, f"{centre} ahead of {own}"),
+        Feature("centre_left", "m", scale_m, 0.0, own, f"{centre} to the left of {own}"),
+        Feature("edge_nearest", "m", scale_m / 2, scale_m, own, nearest),
+        Feature("edge_ahead", "m", scale_m, 2 * scale_m, own, f"the room ahead of {own}"),
+    ]
+
+
+@subkernel
+def read_own(rows: Floats, table: Table, airspace: Airspace) -> None:
+    """An aircraft's motion, and where the boundary lies in its own frame."""
+    read_motion(rows, table)
+    rows = rows[MOTION_ROWS:]
+    for world in range(table.shape[1]):
+        own = read(table, world)
+        ahead_m, left_m = ahead_and_left(own, to_centre(own))
+        edges_m = (nearest_edge_m(own, airspace), edge_ahead_m(own, airspace))
+        write(rows, world, (ahead_m, left_m, *edges_m))

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 SCENARIOS = {
     "teaming": "envs.teaming",
+    "dogfight": "envs.dogfight",
 }
 
 

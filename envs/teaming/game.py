@@ -8,15 +8,15 @@ from typing import Any, get_args
 
 import numpy as np
 
-from envs import fleet
 from envs.errors import EnvError
 from envs.flight import Loads
-from envs.game import ArrayGame, Flags, Floats, Indices, Poses, Result, Seeds, View
+from envs.flying_game import FlyingGame
+from envs.game import Flags, Floats, Indices, Result, Seeds, View
 from envs.readings import Scales, normalised
 from envs.simd import Table, kernel, select
 from envs.spec import AgentSpec, BoxAction, GameSpec, ObservationSpec, Scene, TeamSpec, Unit
 from envs.teaming import neutral_features, paper_features, rewards, rules, scripts
-from envs.teaming.model import LEAD, Rules, State, blank_state, rules_of, start_bounds
+from envs.teaming.model import LEAD, Rules, State, blank_state, rules_of, usual_starts
 from envs.teaming.settings import LEVEL_FLIGHT, Script, Settings
 
 
@@ -24,7 +24,7 @@ def create(settings: Settings, worlds: int) -> Teaming:
     return Teaming(settings, worlds)
 
 
-class Teaming(ArrayGame):
+class Teaming(FlyingGame):
     arrays: State
 
     def __init__(self, settings: Settings, worlds: int) -> None:
@@ -35,7 +35,7 @@ class Teaming(ArrayGame):
         self._rules = rules_of(settings)
         self._slopes = rewards.Slopes(**settings.slopes.model_dump())
         self._tactics = scripts.Tactics(**settings.scripts.model_dump())
-        self._start_bounds = start_bounds(settings)
+        self._usual_starts = usual_starts(settings)
         self._casts = np.array([neutral_features.cast(index, count) for index in range(count)])
         self._teams = {team.name: team for team in self.spec.teams}
         self._columns = {name: self.spec.columns(name) for name in self._teams}
@@ -43,24 +43,14 @@ class Teaming(ArrayGame):
             team.name: Scales.of(team.agents[0].observation.features) for team in self.spec.teams
         }
 
-    @property
-    def aircraft(self) -> Table:
-        """(worlds, aircraft, 6): x, y, h, v, theta and psi of the lead, the wingmen and blue."""
-        return fleet.states(self.arrays.fleet)
-
     def restart(
         self, worlds: Indices, seeds: Seeds, options: Mapping[str, Any] | None = None
     ) -> None:
-        """The option `aircraft` gives the start, in the form of one world of `self.aircraft`."""
-        low, high = self._start_bounds
-        if options and "aircraft" in options:
-            names = [agent.name for agent in self.spec.agents]
-            low = high = fleet.checked_states(options["aircraft"], names)
-        rules.begin(self.arrays, self._rules, worlds, seeds, low, high)
+        rules.begin(self.arrays, self._rules, worlds, seeds, *self._start_bounds(options))
 
     def advance(self, actions: Mapping[str, Floats]) -> Result:
         """Actions in float64 are flown at that precision."""
-        red, blue = (fleet.checked_actions(actions, team, self.worlds) for team in self.spec.teams)
+        red, blue = (self._checked_actions(actions, team) for team in self.spec.teams)
         return Result(*_step(self.arrays, self._rules, self._slopes, red, blue))
 
     def observe(self, team: str, worlds: Indices) -> View:
@@ -83,9 +73,6 @@ class Teaming(ArrayGame):
             return scripts.minmax(tables, alive, self._rules, self._tactics)
         nz = self._tactics.circle_nz if name == "circle" else 0.0
         return scripts.steady_turn(tables, self._rules, nz)
-
-    def poses(self) -> Poses:
-        return fleet.poses(self.arrays.fleet, self.arrays.alive)
 
 
 @kernel

@@ -80,7 +80,7 @@ def blank_state(aircraft: int, worlds: int) -> State:
     )
 
 
-def start_bounds(settings: Settings) -> tuple[Table, Table]:
+def usual_starts(settings: Settings) -> tuple[Table, Table]:
     """The lowest and the highest start of each aircraft: two of (aircraft, STATE_FIELDS)."""
     space = settings.airspace
 

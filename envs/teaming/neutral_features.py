@@ -11,30 +11,34 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from envs.fleet import read, read_loads, write
+from envs.fleet import AXES, read, read_loads, write
 from envs.game import Flags, Floats, Indices
 from envs.geometry import (
     Airspace,
-    ahead_and_left,
     angle_between,
     bearing,
-    edge_ahead_m,
     elevation,
     length,
     line_of_sight,
-    nearest_edge_m,
     nose,
-    to_centre,
 )
-from envs.readings import direction, opening, slope
+from envs.readings import (
+    MOTION_ROWS,
+    OWN_ROWS,
+    boundary,
+    direction,
+    opening,
+    read_motion,
+    read_own,
+    slope,
+)
 from envs.simd import Table, kernel, subkernel
 from envs.spec import Feature
 from envs.teaming.model import LEAD
-from envs.teaming.quantities import coordinate, distance, last_loads, lost_flag, motion
+from envs.teaming.quantities import MAP_SCALE_M, distance, last_loads, lost_flag, motion
 
-_MOTION_ROWS, _BOUNDARY_ROWS, _LOAD_ROWS, _LINE_ROWS, _ANGLE_ROWS = 3, 4, 3, 2, 2
-_OWN_ROWS = _MOTION_ROWS + _BOUNDARY_ROWS
-_OTHER_ROWS = _MOTION_ROWS + _LINE_ROWS + 2 * _ANGLE_ROWS
+_LINE_ROWS, _ANGLE_ROWS = 2, 2
+_OTHER_ROWS = MOTION_ROWS + _LINE_ROWS + 2 * _ANGLE_ROWS
 
 
 def cast(viewer: int, aircraft: int) -> list[int]:
@@ -46,7 +50,8 @@ def cast(viewer: int, aircraft: int) -> list[int]:
 
 def describe(names: Sequence[str], viewer: int) -> list[Feature]:
     own, opponent, *others = (names[index] for index in cast(viewer, len(names)))
-    features = [*_own(own), *last_loads("own", own), *_other("opponent", own, opponent)]
+    features = [*motion("own", own), *boundary(own, MAP_SCALE_M), *last_loads("own", own)]
+    features += _other("opponent", own, opponent)
     for number, other in enumerate(others, start=1):
         prefix = f"opponent_{number + 1}" if own == names[-1] else f"mate_{number}"
         features += [*_other(prefix, own, other), lost_flag(prefix, other)]
@@ -63,11 +68,11 @@ def read_all(
     for view in range(len(casts)):
         viewer, opponent = casts[view, :2]
         rows, own_loads = readings[view], loads[viewer]
-        _read_own(rows, fleet[viewer], airspace)
-        rows = rows[_OWN_ROWS:]
+        read_own(rows, fleet[viewer], airspace)
+        rows = rows[OWN_ROWS:]
         for world in range(worlds):
             write(rows, world, read_loads(own_loads, world))
-        rows = rows[_LOAD_ROWS:]
+        rows = rows[AXES:]
         _read_other(rows, fleet[viewer], fleet[opponent])
         rows = rows[_OTHER_ROWS:]
         for other in casts[view, 2:]:
@@ -76,28 +81,6 @@ def read_all(
                 rows[_OTHER_ROWS, world] = not alive[other, world]
             rows = rows[_OTHER_ROWS + 1 :]
     return readings
-
-
-def _own(own: str) -> list[Feature]:
-    centre = "how far the centre of the airspace is"
-    return [
-        *motion("own", own),
-        coordinate("centre_ahead", own, f"{centre} ahead of {own}"),
-        coordinate("centre_left", own, f"{centre} to the left of {own}"),
-        distance("edge_nearest", own, f"the distance from {own} to the nearest boundary"),
-        Feature("edge_ahead", "m", 60_000.0, 100_000.0, own, f"the room ahead of {own}"),
-    ]
-
-
-@subkernel
-def _read_own(rows: Floats, table: Table, airspace: Airspace) -> None:
-    _read_motion(rows, table)
-    rows = rows[_MOTION_ROWS:]
-    for world in range(table.shape[1]):
-        own = read(table, world)
-        ahead_m, left_m = ahead_and_left(own, to_centre(own))
-        edges_m = (nearest_edge_m(own, airspace), edge_ahead_m(own, airspace))
-        write(rows, world, (ahead_m, left_m, *edges_m))
 
 
 def _other(prefix: str, own: str, other: str) -> list[Feature]:
@@ -115,20 +98,13 @@ def _other(prefix: str, own: str, other: str) -> list[Feature]:
 @subkernel
 def _read_other(rows: Floats, viewers: Table, others: Table) -> None:
     worlds = viewers.shape[1]
-    _read_motion(rows, others)
-    rows = rows[_MOTION_ROWS:]
+    read_motion(rows, others)
+    rows = rows[MOTION_ROWS:]
     for world in range(worlds):
         line = line_of_sight(read(viewers, world), read(others, world))
         write(rows, world, (length(line), elevation(line)))
     _read_angles(rows[_LINE_ROWS:], viewers, others)
     _read_angles(rows[_LINE_ROWS + _ANGLE_ROWS :], others, viewers)
-
-
-@subkernel
-def _read_motion(rows: Floats, table: Table) -> None:
-    for world in range(table.shape[1]):
-        aircraft = read(table, world)
-        write(rows, world, (aircraft.height_m, aircraft.speed_m_s, aircraft.climb_rad))
 
 
 @subkernel

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from envs.fleet import read, read_loads, write
+from envs.fleet import AXES, read, read_loads, write
 from envs.game import Flags, Floats
 from envs.geometry import azimuth, elevation, length, line_of_sight
 from envs.readings import direction, slope
@@ -21,7 +21,7 @@ from envs.teaming.quantities import coordinate, distance, last_loads, lost_flag,
 
 # Red flies west and looks west, and blue flies east. Each angle jumps on the opposite side.
 _WEST, _EAST = math.pi, 0.0
-_AIRCRAFT_ROWS, _LINE_ROWS, _LOAD_ROWS = 6, 3, 3
+_AIRCRAFT_ROWS, _LINE_ROWS = 6, 3
 
 
 def describe(names: Sequence[str], *, with_loads: bool) -> list[Feature]:
@@ -58,7 +58,7 @@ def read_all(fleet: Table, loads: Table, alive: Flags, with_loads: bool, size: i
         table = loads[red]
         for world in range(worlds):
             write(rows, world, read_loads(table, world))
-        rows = rows[_LOAD_ROWS:]
+        rows = rows[AXES:]
     for row, wingman in enumerate(range(LEAD + 1, blue)):
         for world in range(worlds):
             rows[row, world] = not alive[wingman, world]

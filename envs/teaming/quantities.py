@@ -5,12 +5,14 @@ They do not follow the settings, so a number means the same to a policy in every
 
 from __future__ import annotations
 
-from envs.readings import slope
+from envs.readings import scaled_motion
 from envs.spec import Feature
+
+MAP_SCALE_M = 50_000.0
 
 
 def coordinate(name: str, subject: str, phrase: str) -> Feature:
-    return Feature(name, "m", 50_000.0, 0.0, subject, phrase)
+    return Feature(name, "m", MAP_SCALE_M, 0.0, subject, phrase)
 
 
 def distance(name: str, subject: str, phrase: str) -> Feature:
@@ -19,12 +21,7 @@ def distance(name: str, subject: str, phrase: str) -> Feature:
 
 
 def motion(prefix: str, subject: str) -> list[Feature]:
-    """Height, speed and climb angle."""
-    return [
-        Feature(f"{prefix}_height", "m", 5_000.0, 8_000.0, subject, f"the height of {subject}"),
-        Feature(f"{prefix}_speed", "m/s", 100.0, 300.0, subject, f"the speed of {subject}"),
-        slope(f"{prefix}_climb", subject, f"the climb angle of {subject}"),
-    ]
+    return scaled_motion(prefix, subject, height_m=(8_000.0, 5_000.0), speed_m_s=(300.0, 100.0))
 
 
 def last_loads(prefix: str, subject: str) -> list[Feature]:

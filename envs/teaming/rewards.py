@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from envs.fleet import read
+from envs.fleet import Sightings, read
 from envs.flight import energy_height_m
 from envs.game import Flags, Floats
 from envs.simd import Table, logistic, subkernel, worlds_first
 from envs.teaming.model import LEAD, Airframe, Rules, State
-from envs.teaming.rules import Events, Sightings
+from envs.teaming.rules import Events
 
 # The paper's five step terms lie within ±0.5 and their weights sum to 0.6, so a whole episode of
 # the best step reward is worth less than a win.

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from envs.fleet import move, place, read, read_loads, write
+from envs.fleet import Sightings, measure, move, place, read, read_loads, write
 from envs.flight import STEADY, limit, manoeuvre
 from envs.game import NO_OUTCOME, Flags, Indices, Seeds
-from envs.geometry import angle_between, dot, is_outside, length, line_of_sight, nose
+from envs.geometry import dot, is_outside, line_of_sight
 from envs.simd import Table, kernel, subkernel
 from envs.spec import Outcome
 from envs.teaming.model import LEAD, Rules, State, envelope_of
@@ -25,14 +25,6 @@ OUTCOMES = (
     Outcome("timeout"),
 )
 WIN, LOSS, DRIVEN_OUT, TIMEOUT = range(len(OUTCOMES))
-
-
-class Sightings(NamedTuple):
-    """The line of sight from each red aircraft to blue. Each is (reds, worlds)."""
-
-    distance_m: Table
-    off_nose_rad: Table  # φ: its angle to red's velocity
-    aspect_rad: Table  # q: its angle to blue's velocity, so blue's own φ is π - q
 
 
 class Events(NamedTuple):
@@ -49,16 +41,14 @@ def begin(
     state: State, rules: Rules, worlds: Indices, seeds: Seeds, low: Table, high: Table
 ) -> None:
     """Start episodes. `low` and `high` bound each aircraft's state, as `place` takes them."""
-    for position, world in enumerate(worlds):
-        state.streams[world] = seeds[position]
-        state.steps[world] = 0
-    place(state.fleet, worlds, low, high, state.streams)
+    place(state.fleet, state.streams, worlds, seeds, low, high)
     for index, airframe in enumerate(rules.airframes):
         table, loads = state.fleet[index], state.loads[index]
         for world in worlds:
             write(loads, world, manoeuvre(read(table, world), envelope_of(airframe), STEADY))
             state.alive[index, world] = True
             state.held_steps[index, world] = 0
+            state.steps[world] = 0
 
 
 @subkernel
@@ -80,7 +70,7 @@ def play(state: State, rules: Rules) -> tuple[Sightings, Events]:
     for index in range(blue + 1):
         envelope = envelope_of(rules.airframes[index])
         move(state.fleet[index], state.loads[index], flew[index], envelope, rules.step_s)
-    sightings = _measure(state.fleet)
+    sightings = measure(state.fleet)
     events = Events(
         flew,
         _leavers(state.fleet, flew, rules),
@@ -119,22 +109,6 @@ def judge(state: State, events: Events, max_steps: int) -> tuple[Flags, Flags, I
         for index in range(aircraft):
             terminated[world, index] = decided | (not state.alive[index, world])
     return terminated, done, outcomes
-
-
-@subkernel
-def _measure(fleet: Table) -> Sightings:
-    reds, worlds = len(fleet) - 1, fleet.shape[2]
-    seen = Sightings(np.empty((reds, worlds)), np.empty((reds, worlds)), np.empty((reds, worlds)))
-    blues = fleet[reds]
-    for red in range(reds):
-        table = fleet[red]
-        for world in range(worlds):
-            own, blue = read(table, world), read(blues, world)
-            line = line_of_sight(own, blue)
-            seen.distance_m[red, world] = length(line)
-            seen.off_nose_rad[red, world] = angle_between(nose(own), line)
-            seen.aspect_rad[red, world] = angle_between(nose(blue), line)
-    return seen
 
 
 @subkernel

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from envs.fleet import AXES, BLOCK, aim_all, first_best, look_ahead, read, write
+from envs.fleet import AXES, BLOCK, aim_all, columns, first_best, look_ahead, read, write
 from envs.flight import MANOEUVRE_COUNT, STEADY, Loads, height_after_m, limit, manoeuvre
 from envs.game import Flags, Indices
 from envs.geometry import Airspace, angle_between, dot, length, line_of_sight, nose
@@ -46,7 +46,7 @@ def minmax(fleet: Table, alive: Flags, rules: Rules, tactics: Tactics) -> Table:
         chasing = np.flatnonzero(nearest == red)
         for start in range(0, len(chasing), BLOCK):
             worlds = chasing[start : start + BLOCK]
-            blues, targets = _columns(fleet[-1], worlds), _columns(fleet[red], worlds)
+            blues, targets = columns(fleet[-1], worlds), columns(fleet[red], worlds)
             moves = look_ahead(blues, envelope, rules.step_s)
             replies = look_ahead(targets, envelope_of(rules.airframes[red]), rules.step_s)
             choices = first_best(_worst_cases(moves, replies, rules.airspace, tactics))
@@ -67,15 +67,6 @@ def _nearest_reds(fleet: Table, alive: Flags) -> Indices:
             if alive[red, world] & (dot(line, line) < nearest_m2[world]):
                 nearest[world], nearest_m2[world] = red, dot(line, line)
     return nearest
-
-
-@subkernel
-def _columns(table: Table, worlds: Indices) -> Table:
-    chosen = np.empty((len(table), len(worlds)))
-    for row in range(len(table)):
-        for column in range(len(worlds)):
-            chosen[row, column] = table[row, worlds[column]]
-    return chosen
 
 
 @subkernel
