@@ -7,7 +7,15 @@ seconds to load.
 from explainers.manoeuvres.expert import expert_model
 from explainers.manoeuvres.model import Model
 from explainers.manoeuvres.offline import Recognition, recognise
-from explainers.manoeuvres.online import OnlineRecogniser
+from explainers.manoeuvres.online import OnlineRecogniser, recognise_online
 from explainers.tracks import Segment
 
-__all__ = ["Model", "OnlineRecogniser", "Recognition", "Segment", "expert_model", "recognise"]
+__all__ = [
+    "Model",
+    "OnlineRecogniser",
+    "Recognition",
+    "Segment",
+    "expert_model",
+    "recognise",
+    "recognise_online",
+]

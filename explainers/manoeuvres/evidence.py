@@ -11,20 +11,19 @@ from typing import NamedTuple
 import numpy as np
 
 from explainers.errors import ExplainError
+from explainers.manoeuvres import attitude
 from explainers.manoeuvres.trend import Trend, stretch_totals
 from explainers.manoeuvres.velocity import Velocity, estimate_velocity
 
 SLICE_S = 0.5
 SLICE_DEG = 5.0
-MAX_SLICES = 1_000_000
+MAX_SLICES = 5_000_000
 
+_SHORTEST_STEP_S = 1e-4
 _LONGEST_STEP_S = 5.0  # a longer gap between samples counts as this long
-_GRID_DEG = 3.0
-_STEEP_DEG = 45.0
-_FLIP_DEG = 110.0
+_GRID_DEG = 3.0  # the largest bend between two points of the fine grid
 _SAG_DEG = 7.0
-_SAG_DEG_S = 35.0
-_UPRIGHT_DEG = 12.0  # a loop that leans less than this is not also a turn
+_SAG_DEG_S = 35.0  # slope times duration
 
 _PITCH_TREND = Trend(penalty_deg2_s=15.0, least_sweep_deg=10.0, likeness=2.5)
 _HEADING_TREND = Trend(penalty_deg2_s=60.0, least_sweep_deg=16.0, likeness=6.0)
@@ -77,12 +76,14 @@ class Motion:
 
     def slices(self, time_s: np.ndarray) -> tuple[Evidence, np.ndarray]:
         """The evidence of every slice, and the slice that each of these times falls in."""
-        count = _check_slices(int(self.progress[-1]) + 1)
+        count = int(self.progress[-1]) + 1
         return self.evidence_at(np.arange(count) + 0.5), self.progress_at(time_s).astype(int)
 
 
-def measure_motion(time_s: np.ndarray, position: np.ndarray, *, flat: bool) -> Motion:
-    """`time_s` (n,) and `position` (n, 3). With `flat`, height is ignored."""
+def measure_motion(
+    time_s: np.ndarray, position: np.ndarray, *, flat: bool, ongoing: bool = False
+) -> Motion:
+    """`time_s` (n,) and `position` (n, 3). `flat` ignores height; `ongoing` expects more samples."""
     if len(time_s) == 1:
         time_s, position = np.r_[time_s, time_s + SLICE_S], position[[0, 0]]
     velocity = estimate_velocity(time_s - time_s[0], position * [1, 1, not flat])
@@ -92,17 +93,17 @@ def measure_motion(time_s: np.ndarray, position: np.ndarray, *, flat: bool) -> M
     moving = np.minimum(speed[:-1], speed[1:]) > velocity.still_speed
 
     slope_rad = (pitch_rad[:-1] + pitch_rad[1:]) / 2
-    up_deg = np.degrees(np.diff(_upright_pitch(pitch_rad))) * moving
-    left_deg = np.degrees(_turns(pitch_rad, heading_rad)) * moving
+    up_deg = np.degrees(np.diff(attitude.upright_pitch(pitch_rad))) * moving
+    left_deg = np.degrees(attitude.turns(pitch_rad, heading_rad)) * moving
     faster_deg = np.degrees(np.diff(speed) / (velocity.typical_speed or 1)) * moving
 
     pitch_rate = _PITCH_TREND.fit(step_s, up_deg)
     turn_rate = _HEADING_TREND.fit(step_s, left_deg)
     gain_rate = _SPEED_TREND.fit(step_s, faster_deg)
-    turn_rate *= _lean(pitch_rate, turn_rate, slope_rad) >= np.radians(_UPRIGHT_DEG)
-    pitch_rate = _PITCH_TREND.without_corrections(pitch_rate, step_s, up_deg)
-    turn_rate = _HEADING_TREND.without_corrections(turn_rate, step_s, left_deg)
-    gain_rate = _SPEED_TREND.without_corrections(gain_rate, step_s, faster_deg)
+    turn_rate *= attitude.leans(pitch_rate, turn_rate, slope_rad)
+    pitch_rate = _PITCH_TREND.without_corrections(pitch_rate, step_s, up_deg, ongoing)
+    turn_rate = _HEADING_TREND.without_corrections(turn_rate, step_s, left_deg, ongoing)
+    gain_rate = _SPEED_TREND.without_corrections(gain_rate, step_s, faster_deg, ongoing)
     rates_deg_s = np.array([pitch_rate, turn_rate, gain_rate])
     slices_per_s = np.hypot(1 / SLICE_S, np.linalg.norm(rates_deg_s, axis=0) / SLICE_DEG)
     pitch_deg, turn_deg, gain_deg = rates_deg_s / slices_per_s
@@ -112,36 +113,11 @@ def measure_motion(time_s: np.ndarray, position: np.ndarray, *, flat: bool) -> M
         slope=np.digitize(slope_deg, SLOPE_EDGES_DEG),
         pitch_change=np.digitize(pitch_deg, CHANGE_EDGES_DEG),
         heading_change=np.digitize(turn_deg, CHANGE_EDGES_DEG),
-        flip=(_flipped(pitch_rad, heading_rad)[1:] & moving).astype(int),
+        flip=(attitude.flipped(pitch_rad, heading_rad)[1:] & moving).astype(int),
         speed_change=np.where(moving, np.digitize(gain_deg, CHANGE_EDGES_DEG), STILL),
     )
     progress = _running_total(slices_per_s * step_s)
     return Motion(grid_s + time_s[0], progress, between, velocity.smoothing_s)
-
-
-def _upright_pitch(pitch_rad: np.ndarray) -> np.ndarray:
-    """Pitch with a loop's lean taken out, so that it peaks at the vertical instead of lingering."""
-    off_vertical_rad = np.pi / 2 - abs(pitch_rad)
-    steep = abs(pitch_rad) > np.radians(_STEEP_DEG)
-    changes = np.concatenate([[True], steep[1:] != steep[:-1]])
-    closest_rad = np.minimum.reduceat(off_vertical_rad, np.flatnonzero(changes))
-    lean_rad = (closest_rad * (closest_rad < np.radians(_UPRIGHT_DEG)))[np.cumsum(changes) - 1]
-    return np.copysign(np.pi / 2 - np.sqrt(off_vertical_rad**2 - lean_rad**2), pitch_rad)
-
-
-def _turns(pitch_rad: np.ndarray, heading_rad: np.ndarray) -> np.ndarray:
-    """How far the direction moves to the left between points. Near the vertical it is noise."""
-    steeper_rad = np.maximum(abs(pitch_rad[:-1]), abs(pitch_rad[1:]))
-    left_rad = np.diff(np.unwrap(heading_rad)) * np.cos(steeper_rad)
-    return left_rad * (steeper_rad < np.radians(90 - _UPRIGHT_DEG))
-
-
-def _lean(
-    pitch_change: np.ndarray, heading_change: np.ndarray, slope_rad: np.ndarray
-) -> np.ndarray:
-    """The angle between the vertical and the plane in which the path bends."""
-    bank_rad = np.arctan2(abs(heading_change), abs(pitch_change))
-    return np.arcsin(np.sin(bank_rad) * np.cos(slope_rad))
 
 
 def _without_sag(slope_deg: np.ndarray, steady: np.ndarray, step_s: np.ndarray) -> np.ndarray:
@@ -162,7 +138,7 @@ def _fine_grid(velocity: Velocity) -> tuple[np.ndarray, np.ndarray, np.ndarray, 
     moving = speed > velocity.still_speed
     direction = vector / np.where(moving, speed, np.inf)[:, None]
     bend_deg = np.degrees(np.linalg.norm(np.diff(direction, axis=0), axis=1))
-    step_s = np.minimum(np.diff(time_s), _LONGEST_STEP_S)
+    step_s = np.clip(np.diff(time_s), _SHORTEST_STEP_S, _LONGEST_STEP_S)
     parts = np.ceil(np.maximum(bend_deg / _GRID_DEG, step_s / SLICE_S))
     _check_slices(int(np.maximum(bend_deg / SLICE_DEG, step_s / SLICE_S).sum()))
     known = _running_total(parts)
@@ -175,22 +151,14 @@ def _fine_grid(velocity: Velocity) -> tuple[np.ndarray, np.ndarray, np.ndarray, 
     return grid_s, np.diff(clock_s), np.array(axes), speed * (np.interp(points, known, moving) == 1)
 
 
-def _flipped(pitch_rad: np.ndarray, heading_rad: np.ndarray) -> np.ndarray:
-    """Whether the heading has reversed since the path became steep."""
-    shallow = abs(pitch_rad) < np.radians(_STEEP_DEG)
-    last_shallow = np.maximum.accumulate(np.arange(len(shallow)) * shallow)
-    return np.cos(heading_rad - heading_rad[last_shallow]) < np.cos(np.radians(_FLIP_DEG))
-
-
 def _running_total(steps: np.ndarray) -> np.ndarray:
     return np.concatenate([[0.0], np.cumsum(steps)])
 
 
-def _check_slices(count: int) -> int:
+def _check_slices(count: int) -> None:
     if count > MAX_SLICES:
         raise ExplainError(
             f"The track is over the limit of {MAX_SLICES:,} slices, which is "
             f"{MAX_SLICES * SLICE_S / 3600:.0f} hours of straight flight or "
             f"{MAX_SLICES * SLICE_DEG / 360:,.0f} circles. Split it."
         )
-    return count

@@ -95,7 +95,7 @@ class _Pilot:
 def generate_track(
     seed: int, manoeuvres: Sequence[str] | int = 6, ranges: Ranges | None = None
 ) -> LabelledTrack:
-    """Flies the named manoeuvres in turn, or that many at random, most with level flight between."""
+    """Flies the named manoeuvres, or that many at random, mostly with level flight between."""
     rng, ranges = np.random.default_rng(seed), ranges or Ranges()
     pilot = _Pilot(rng, ranges)
     if isinstance(manoeuvres, int):

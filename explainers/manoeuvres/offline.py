@@ -5,9 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from explainers.manoeuvres import inference
 from explainers.manoeuvres.evidence import measure_motion
 from explainers.manoeuvres.expert import expert_model
-from explainers.manoeuvres.inference import phase_posteriors
 from explainers.manoeuvres.model import Model
 from explainers.tracks import Segment, Track
 
@@ -18,6 +18,11 @@ class Recognition:
     posteriors: np.ndarray  # (samples, labels)
     frames: np.ndarray  # (samples,), indices into labels
     segments: list[Segment]
+
+    @property
+    def frame_labels(self) -> np.ndarray:
+        """(samples,): the name of each sample's manoeuvre."""
+        return np.array(self.labels)[self.frames]
 
     @classmethod
     def from_frames(
@@ -46,5 +51,5 @@ def recognise(track: Track, *, flat: bool = False, model: Model | None = None) -
     model = model or expert_model(flat=flat)
     motion = measure_motion(track.time_s, track.position_m, flat=flat)
     evidence, slice_of_sample = motion.slices(track.time_s)
-    posteriors = (phase_posteriors(model, evidence) @ model.membership)[slice_of_sample]
+    posteriors = inference.posteriors(model, evidence, model.membership)[slice_of_sample]
     return Recognition.from_frames(track, model.labels, posteriors, posteriors.argmax(axis=1))

@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 from explainers.errors import ExplainError
 from explainers.manoeuvres.evidence import measure_motion
 from explainers.manoeuvres.expert import expert_model
-from explainers.manoeuvres.inference import filter_forward
+from explainers.manoeuvres.inference import ending_odds, filter_forward
 from explainers.manoeuvres.model import Model
 from explainers.manoeuvres.offline import Recognition
-from explainers.tracks import Track
+from explainers.tracks.track import MAX_MAGNITUDE, MIN_STEP_S, Track
 
 DEFAULT_THRESHOLD = 0.9
 
@@ -24,8 +24,9 @@ _WARM_UP_S = 1.0  # before this, noise cannot be told from motion
 class OnlineRecogniser:
     """Reports a manoeuvre once its probability passes `threshold`, until another one does.
 
-    Each report resets the belief to the prior, except for its share in figures that are under
-    way: otherwise no loop could outlive the report of its first half.
+    A figure is reported only in its last phase, as until then it could be something plainer. Each
+    report resets the belief to the prior, except for its share in figures that are under way:
+    otherwise no loop could outlive the report of its first half.
     """
 
     def __init__(
@@ -40,6 +41,7 @@ class OnlineRecogniser:
         self.flat = flat
         self.threshold = threshold
         self.model = model or expert_model(flat=flat)
+        self._ending_odds = ending_odds(self.model)
         self.reset()
 
     def reset(self) -> None:
@@ -63,11 +65,11 @@ class OnlineRecogniser:
         return self.manoeuvre
 
     def _remember(self, time_s: float, position_m: np.ndarray) -> None:
-        if position_m.shape != (3,) or not np.isfinite([time_s, *position_m]).all():
+        if position_m.shape != (3,) or not (np.abs([time_s, *position_m]) < MAX_MAGNITUDE).all():
             raise ExplainError(
                 f"A sample is a finite time and (east, north, up), not {time_s} and {position_m}."
             )
-        if self._times_s and time_s <= self._times_s[-1]:
+        if self._times_s and time_s - self._times_s[-1] < MIN_STEP_S:
             raise ExplainError(
                 f"Times must increase, but {time_s} s follows {self._times_s[-1]} s. "
                 "Call reset() before a new track."
@@ -81,7 +83,7 @@ class OnlineRecogniser:
     def _new_slices(self) -> np.ndarray:
         """The likelihoods (slices, phases) of the slices that are new since the last call."""
         times_s, positions_m = np.array(self._times_s), np.array(self._positions_m)
-        motion = measure_motion(times_s, positions_m, flat=self.flat)
+        motion = measure_motion(times_s, positions_m, flat=self.flat, ongoing=True)
         # The newest velocities rest on few samples, so they wait for the next call.
         settled_s = max(motion.time_s[-1] - motion.smoothing_s, self._filtered_s)
         start, end = motion.progress_at(np.array([self._filtered_s, settled_s]))
@@ -93,7 +95,8 @@ class OnlineRecogniser:
     def _filter(self, belief: np.ndarray) -> None:
         model = self.model
         filter_forward(self._predicted, model.transition, belief[None])
-        self.probabilities = belief @ model.membership
+        odds = (belief * self._ending_odds) @ model.membership
+        self.probabilities = odds / odds.sum()
         leader = model.labels[self.probabilities.argmax()]
         if leader == self.manoeuvre or self.probabilities.max() < self.threshold:
             self._predicted = belief @ model.transition

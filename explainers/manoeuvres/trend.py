@@ -19,15 +19,20 @@ class Trend(NamedTuple):
         return _fit_pieces(step_s, middles_deg, step_deg, self.penalty_deg2_s)
 
     def without_corrections(
-        self, rates: np.ndarray, step_s: np.ndarray, step_deg: np.ndarray
+        self, rates: np.ndarray, step_s: np.ndarray, step_deg: np.ndarray, ongoing: bool
     ) -> np.ndarray:
-        """Zeroes the rates of each sweep that is too small, either as fitted or as flown."""
+        """Zeroes the rates of each sweep that is too small, either as fitted or as flown.
+
+        While the track is `ongoing`, its last sweep may yet grow, so half the angle will do.
+        """
         before, after = rates[:-1], rates[1:]
         alike = before * after * self.likeness >= np.maximum(before**2, after**2)
         fitted_deg, flown_deg = (
             abs(stretch_totals(~alike, each)) for each in (rates * step_s, step_deg)
         )
-        return rates * (np.minimum(fitted_deg, flown_deg) >= self.least_sweep_deg)
+        growing = ongoing & (stretch_totals(~alike, np.arange(len(rates)) == len(rates) - 1) > 0)
+        least_deg = self.least_sweep_deg * np.where(growing, 0.5, 1.0)
+        return rates * (np.minimum(fitted_deg, flown_deg) >= least_deg)
 
 
 def stretch_totals(breaks: np.ndarray, values: np.ndarray) -> np.ndarray:

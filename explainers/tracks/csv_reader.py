@@ -2,9 +2,11 @@
 
 import csv
 import re
+import unicodedata
 from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -19,6 +21,7 @@ from explainers.tracks.track import MAX_TRACK_SAMPLES, LabelledTrack, Track, che
 _HEADER_SEARCH_LINES = 100
 _SEPARATORS = ",;\t|"
 _NAME_COLUMNS = ("aircraft", "agent", "callsign", "name")
+_NOT_DATA = re.compile(r"# |totals?:?\s*$", re.IGNORECASE)  # a comment, or a spreadsheet's sums
 
 
 @dataclass(frozen=True)
@@ -81,9 +84,11 @@ def read_labelled_tracks(
         *numbers, track_name, manoeuvre = cells
         if not any(numbers[1:]):  # a logger's row without a position fix
             continue
+        if not tracks and all(_key(cell) in ("s", "m") for cell in numbers):  # a row of units
+            continue
         if name and not track_name and tracks.keys() - {path.stem}:
             raise ExplainError(f"{path}, line {line}: the column {name} names no aircraft.")
-        track_name = track_name or path.stem
+        track_name = _tidy(track_name) or path.stem
         if track_name not in tracks:
             tracks[track_name] = _Samples()
             check_track_count(path, len(tracks))
@@ -102,6 +107,12 @@ def read_labelled_tracks(
     if not tracks:
         raise ExplainError(f"{path} has a header but no rows with a position.")
     return [_to_track(path, name, samples) for name, samples in tracks.items()]
+
+
+@lru_cache(maxsize=1024)
+def _tidy(name: str) -> str:
+    """Names that look the same are one aircraft, whichever kind of space or accent they use."""
+    return " ".join(unicodedata.normalize("NFC", name).replace("\0", "").split())
 
 
 def _key(column: str) -> str:
@@ -150,7 +161,7 @@ def _rows(
         try:
             for cells in reader:
                 line = header.line + reader.line_num
-                if not "".join(cells).strip() or cells[0].startswith("# "):
+                if not "".join(cells).strip() or _NOT_DATA.match(cells[0]):
                     continue
                 if "".join(cells[len(header.keys) :]).strip():
                     raise ExplainError(

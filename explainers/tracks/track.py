@@ -8,6 +8,7 @@ from explainers.errors import ExplainError
 
 MAX_TRACK_SAMPLES = 1_000_000
 MAX_MAGNITUDE = 1e15
+MIN_STEP_S = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +35,7 @@ class Track:
                 f"Track {self.name!r} has a time or a position that is not a finite number "
                 f"below {MAX_MAGNITUDE:.0e}."
             )
-        stalls = np.flatnonzero(np.diff(time_s) <= 0)
+        stalls = np.flatnonzero(np.diff(time_s) < MIN_STEP_S)
         if len(stalls):
             before_s, after_s = time_s[stalls[0] : stalls[0] + 2]
             raise ExplainError(
