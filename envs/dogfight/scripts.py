@@ -16,7 +16,8 @@ from envs.simd import Table, inlined, kernel, subkernel
 
 
 class Tactics(NamedTuple):
-    look_ahead_s: float
+    chaser_look_ahead_s: float
+    minmax_look_ahead_s: float
     aspect_weight: float
     distance_scale_m: float
     boundary_look_ahead_s: float
@@ -33,24 +34,27 @@ def choose(
     `minmax` is wary: it scores the worst of the opponent's seven replies. `chaser` is not: it goes
     for where the opponent is now, whichever way that one points.
     """
+    time_s = tactics.minmax_look_ahead_s if wary else tactics.chaser_look_ahead_s
+    aspect_weight = tactics.aspect_weight if wary else 0.0
     actions = np.empty((len(worlds), 1, 1), np.float32)
     for start in range(0, len(worlds), BLOCK):
         block = worlds[start : start + BLOCK]
-        moves = look_ahead(columns(owns, block), rules.envelope, tactics.look_ahead_s)
-        targets = columns(others, block)
+        movers, targets = columns(owns, block), columns(others, block)
+        moves = look_ahead(movers, rules.envelope, time_s)
+        haste = np.full(len(block), 1 / tactics.distance_scale_m)
         if wary:
-            replies = look_ahead(targets, rules.envelope, tactics.look_ahead_s)
+            _hurry_only_from_behind(haste, movers, targets)
+            replies = look_ahead(targets, rules.envelope, time_s)
             for reply in range(MANOEUVRE_COUNT):
                 aim_all(replies[reply])
         else:
             replies = targets.reshape((1, *targets.shape))
-        aspect_weight = tactics.aspect_weight if wary else 0.0
         scores = np.full((MANOEUVRE_COUNT, len(block)), math.inf)
         for which in range(MANOEUVRE_COUNT):
             moved, worst = moves[which], scores[which]
             aim_all(moved)
             for reply in range(len(replies)):
-                _lower_to_score(worst, moved, replies[reply], aspect_weight, tactics)
+                _lower_to_score(worst, moved, replies[reply], aspect_weight, haste)
             for world in range(len(block)):
                 worst[world] -= _boundary_penalty(read(moved, world), rules.airspace, tactics)
         for column, choice in enumerate(first_best(scores)):
@@ -58,17 +62,32 @@ def choose(
     return actions
 
 
+@inlined
+def _cosines_and_distance(own: Aircraft, other: Aircraft) -> tuple[float, float, float]:
+    """The cosines of the deviation and the aspect angle, and the distance in metres."""
+    line = line_of_sight(own, other)
+    distance_m = max(length(line), 1.0)
+    per_m = 1.0 / distance_m
+    return dot(nose(own), line) * per_m, dot(nose(other), line) * per_m, distance_m
+
+
+@subkernel
+def _hurry_only_from_behind(haste: Table, owns: Table, others: Table) -> None:
+    """Speed widens a turn, so closing in is worth it only once the turning is done."""
+    for world in range(len(haste)):
+        points, behind, _ = _cosines_and_distance(read(owns, world), read(others, world))
+        haste[world] *= max(points, 0.0) * max(behind, 0.0)
+
+
 @subkernel
 def _lower_to_score(
-    worst: Table, owns: Table, others: Table, aspect_weight: float, tactics: Tactics
+    worst: Table, owns: Table, others: Table, aspect_weight: float, haste: Table
 ) -> None:
-    """The score is cos(deviation) + aspect_weight cos(aspect) - distance / distance_scale_m."""
     for world in range(len(worst)):
-        own, other = read(owns, world), read(others, world)
-        line = line_of_sight(own, other)
-        distance_m = max(length(line), 1.0)
-        cosines = (dot(nose(own), line) + aspect_weight * dot(nose(other), line)) / distance_m
-        worst[world] = min(worst[world], cosines - distance_m * (1 / tactics.distance_scale_m))
+        points, behind, distance_m = _cosines_and_distance(read(owns, world), read(others, world))
+        worst[world] = min(
+            worst[world], points + aspect_weight * behind - haste[world] * distance_m
+        )
 
 
 @inlined

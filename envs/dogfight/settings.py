@@ -76,8 +76,9 @@ class SituationSettings(Section):
 
 
 class ScriptSettings(Section):
-    look_ahead_s: PositiveFloat = 1.5
-    aspect_weight: NonNegativeFloat = 1.0
+    chaser_look_ahead_s: PositiveFloat = 1.5
+    minmax_look_ahead_s: PositiveFloat = 2.0
+    aspect_weight: NonNegativeFloat = 0.5
     distance_scale_m: PositiveFloat = 2_000.0
     boundary_look_ahead_s: NonNegativeFloat = 8.0
     boundary_margin_m: NonNegativeFloat = 500.0
