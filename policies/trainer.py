@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,6 +30,16 @@ class Shard(NamedTuple):
 
     rank: int = 0
     learners: int = 1
+
+
+@contextlib.contextmanager
+def _without_denormals() -> Iterator[None]:
+    """Adam's averages for idle units decay to denormal numbers, on which a CPU is very slow."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
 
 
 class Trainer:
@@ -85,6 +96,7 @@ class Trainer:
                 self.state_normaliser, fragment.seen["state"], np.ones_like(fragment.done)
             )
 
+    @_without_denormals()
     def update(self, count: int) -> dict[str, float]:
         """Take `count` gradient steps for every team. Returns figures of the last."""
         largest = max(sampler.batch_size for sampler in self.samplers.values())

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import sys
 
 import typer
@@ -10,7 +9,17 @@ import typer
 from envs.errors import EnvError
 from explainers.errors import ExplainError
 from policies.errors import LearningError
-from rl_service.commands import check_env, demo, evaluate, export, manoeuvres, presets, sync, train
+from rl_service.commands import (
+    check_env,
+    demo,
+    evaluate,
+    explain,
+    export,
+    manoeuvres,
+    presets,
+    sync,
+    train,
+)
 from rl_service.credentials import redact
 from rl_service.errors import Interrupted, UserCodeError, UserError
 
@@ -26,6 +35,7 @@ for command in (
     presets.presets,
     train.train,
     evaluate.evaluate,
+    explain.explain,
     manoeuvres.manoeuvres,
     export.export,
     check_env.check_env,
@@ -35,8 +45,6 @@ for command in (
 
 
 def run() -> None:
-    handler = logging.StreamHandler()
-    logging.getLogger("rl_service").addHandler(handler)
     try:
         app(prog_name="rl-service")
     except (UserError, EnvError, LearningError, ExplainError) as error:

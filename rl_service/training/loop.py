@@ -62,6 +62,8 @@ class Loop:
             self._restore(checkpoint)
         else:
             self._begin(self.casts[0])
+            if self.validator.facts.batched:  # cheap, and compiles the game before the clock starts
+                self._validate()
         self._clock = self._saved = time.monotonic()
         while not must_stop() and self._spent() < 1:
             if self.record.ended_by:
