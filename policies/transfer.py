@@ -24,7 +24,8 @@ def transfer(source: Actor, target: Actor) -> None:
             f"the weights of {source.team.name} do not fit {target.team.name}: only the built-in "
             "network without images carries over to other agents or features"
         )
-    if _widths(old) != _widths(new) or source.network.shared != target.network.shared:
+    alike = source.network.shared == target.network.shared or len(source.team.agents) == 1
+    if _widths(old) != _widths(new) or not alike:
         raise LearningError(
             f"the weights of {source.team.name} (layers {_widths(old)}) do not fit "
             f"{target.team.name} (layers {_widths(new)}): hidden, share_weights and the actions "
@@ -50,11 +51,14 @@ def _transfer_agent(source: Actor, before: int, target: Actor, after: int) -> No
         values[new_view, new_slots] = source.normaliser.state_dict()[name][old_view, old_slots]
 
     first = new.layers[0].weight
-    if target.network.shared:
-        old_slots.append(source.team.observation.size + before)
-        new_slots.append(target.team.observation.size + after)
+    cleared = list(range(target.team.observation.size))
+    if target.network.shared:  # the agent's identity is one more input
+        cleared.append(target.team.observation.size + after)
+        if source.network.shared:
+            old_slots.append(source.team.observation.size + before)
+            new_slots.append(cleared[-1])
         before = after = 0
-    first[after, : target.team.observation.size] = 0
+    first[after, cleared] = 0
     first[after, new_slots] = old.layers[0].weight[before, old_slots]
     for old_layer, new_layer in zip(old.layers, new.layers, strict=True):
         new_layer.bias[after] = old_layer.bias[before]
