@@ -10,9 +10,8 @@ import numpy as np
 
 from envs.errors import EnvError
 from envs.fleet import CLIMB, HEADING, HEIGHT, SPEED, STATE_FIELDS
-from envs.game import ArrayGame, Floats, Poses
+from envs.game import ArrayGame, Poses
 from envs.simd import Table
-from envs.spec import TeamSpec
 
 
 class FlyingGame(ArrayGame):
@@ -35,14 +34,6 @@ class FlyingGame(ArrayGame):
             return self._usual_starts
         rows = _checked_states(options["aircraft"], [agent.name for agent in self.spec.agents])
         return rows, rows
-
-    def _checked_actions(self, actions: Mapping[str, Floats], team: TeamSpec) -> Table:
-        """One team's actions in float64. Kernels check no bounds, so the shape is checked here."""
-        given = np.ascontiguousarray(actions[team.name], np.float64)
-        shape = (self.worlds, len(team.agents), team.agents[0].action.size)
-        if given.shape != shape:
-            raise EnvError(f"the actions of {team.name} need the shape {shape}, not {given.shape}")
-        return given
 
 
 def _checked_states(given: Any, names: Sequence[str]) -> Table:

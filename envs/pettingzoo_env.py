@@ -16,6 +16,7 @@ from envs.game import NO_OUTCOME, Floats, Game, Result
 from envs.guards import check_result, check_view
 from envs.players import blank_actions, named_player
 from envs.render import render
+from envs.spaces import from_env_action, unflatten_observation
 from envs.spec import AgentSpec, BoxAction, ObservationSpec, TeamSpec
 from envs.streams import episode_seeds
 
@@ -170,7 +171,7 @@ class PettingZooEnv(ParallelEnv):
                 if agent.name not in self.agents:
                     continue
                 flat = view.observations[0, 0 if team.shared_view else index]
-                observations[agent.name] = _unflatten(agent.observation, flat)
+                observations[agent.name] = unflatten_observation(agent.observation, flat)
                 infos[agent.name] = {}
                 if view.action_mask is not None:
                     mask = view.action_mask[0, index, : len(agent.action.names)]
@@ -190,17 +191,6 @@ def _space_of(observation: ObservationSpec) -> spaces.Space:
     return spaces.Dict({str(part.path[0]): _unbounded(part.shape) for part in observation.parts})
 
 
-def _unflatten(observation: ObservationSpec, flat: Floats) -> Floats | dict[str, Floats]:
-    leaves, start = {}, 0
-    for part in observation.parts:
-        leaf = flat[start : start + part.size].reshape(part.shape) * part.scale + part.offset
-        if not part.path:
-            return leaf
-        leaves[str(part.path[0])] = leaf
-        start += part.size
-    return leaves
-
-
 def _action_space(agent: AgentSpec) -> spaces.Space:
     action = agent.action
     if isinstance(action, BoxAction):
@@ -208,23 +198,12 @@ def _action_space(agent: AgentSpec) -> spaces.Space:
     return spaces.Discrete(len(action.names))
 
 
-def _checked_action(agent: AgentSpec, actions: Mapping[str, Any]) -> NDArray[np.float64]:
+def _checked_action(agent: AgentSpec, actions: Mapping[str, Any]) -> NDArray[Any]:
     if agent.name not in actions:
         raise EnvError(f"there is no action for {agent.name}")
-    given, names = actions[agent.name], agent.action.names
-    is_box = isinstance(agent.action, BoxAction)
-    if is_box:
-        wanted = f"{len(names)} numbers ({', '.join(names)})"
-    else:
-        wanted = f"a whole number from 0 to {len(names) - 1}"
     try:
-        values = np.atleast_1d(np.asarray(given, np.float64))
-    except (TypeError, ValueError):
-        raise EnvError(f"the action of {agent.name} must be {wanted}; got {given!r}") from None
-    if values.shape != (agent.action.size,):
-        raise EnvError(f"the action of {agent.name} must be {wanted}; got the shape {values.shape}")
-    if not np.isfinite(values).all():
-        raise EnvError(f"the action of {agent.name} holds NaN or an infinite value: {given!r}")
-    if not is_box and values[0] not in range(len(names)):
-        raise EnvError(f"the action of {agent.name} must be {wanted}; got {given!r}")
-    return values
+        row = from_env_action(agent.action, actions[agent.name])
+    except EnvError as error:
+        raise EnvError(f"{agent.name}: {error}") from None
+    # That row is float32, but a game may follow its rules more finely than that.
+    return np.ravel(actions[agent.name]) if isinstance(agent.action, BoxAction) else row

@@ -19,6 +19,10 @@ if TYPE_CHECKING:
 SCENARIOS = {
     "teaming": "envs.teaming",
     "dogfight": "envs.dogfight",
+    "defence": "envs.defence",
+    "penetration": "envs.penetration",
+    "swarm": "envs.swarm",
+    "swarm-mixed": "envs.swarm_mixed",
 }
 
 

@@ -12,6 +12,7 @@ from envs.dogfight.model import BLUE, RED, SIDES, Rules, State, blank_state, rul
 from envs.dogfight.settings import Script, Settings
 from envs.dogfight.situation import NO_BELIEF
 from envs.errors import EnvError
+from envs.flat_game import checked_actions
 from envs.fleet import FIELDS, measure, place, write
 from envs.flight import MANOEUVRE_COUNT, MANOEUVRES, STEADY
 from envs.flying_game import FlyingGame
@@ -78,7 +79,7 @@ class Dogfight(FlyingGame):
         )
 
     def _choices(self, actions: Mapping[str, Floats], team: TeamSpec) -> Table:
-        choices = self._checked_actions(actions, team).ravel()
+        choices = checked_actions(actions, team, self.worlds).ravel()
         if not 0 <= choices.min() <= choices.max() < MANOEUVRE_COUNT:
             last = MANOEUVRE_COUNT - 1
             raise EnvError(f"the actions of {team.name} must be whole numbers from 0 to {last}")

@@ -9,6 +9,7 @@ from typing import Any, get_args
 import numpy as np
 
 from envs.errors import EnvError
+from envs.flat_game import checked_actions
 from envs.flight import Loads
 from envs.flying_game import FlyingGame
 from envs.game import Flags, Floats, Indices, Result, Seeds, View
@@ -50,7 +51,7 @@ class Teaming(FlyingGame):
 
     def advance(self, actions: Mapping[str, Floats]) -> Result:
         """Actions in float64 are flown at that precision."""
-        red, blue = (self._checked_actions(actions, team) for team in self.spec.teams)
+        red, blue = (checked_actions(actions, team, self.worlds) for team in self.spec.teams)
         return Result(*_step(self.arrays, self._rules, self._slopes, red, blue))
 
     def observe(self, team: str, worlds: Indices) -> View:

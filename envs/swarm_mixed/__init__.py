@@ -1,0 +1,1 @@
+"""`swarm` on the larger map, with two detectors a side."""
