@@ -14,6 +14,7 @@ from explainers.attribution.result import Doubles
 from rl_service.explain import sentences
 from rl_service.explain.decision import Decision, Switch
 from rl_service.explain.inputs import Inputs
+from rl_service.explain.sentences import spoken
 from rl_service.explain.settings import Settings
 from rl_service.explain.switches import action_ranges
 
@@ -118,7 +119,7 @@ class AgentExplainer:
             scores = self.outputs(rows)
             return scores[:, [new]] - scores[:, [old]]
 
-        name = f"{action.names[new]} over {action.names[old]}"
+        name = f"margin of {spoken(action.names[new])} over {spoken(action.names[old])}"
         return Target((name,), margin, np.ones(1), (old, new))
 
     def _rival(self, trace: Trace, since: int, now: int) -> int:
@@ -138,8 +139,8 @@ class AgentExplainer:
             return ""
         (old, new), names = target.choices, self.agent.action.names
         if trace.masks[since, old] and not trace.masks[now, old]:
-            return f"{names[old]} was no longer allowed"
-        return "" if trace.masks[since, new] else f"{names[new]} had become allowed"
+            return f"{spoken(names[old])} was no longer allowed"
+        return "" if trace.masks[since, new] else f"{spoken(names[new])} had become allowed"
 
     def _shapley(self, f: Function, x: Floats, baselines: Floats, evaluations: int) -> Attribution:
         evaluations = max(evaluations, 2 * fewest_evaluations(len(self.inputs.explained)))

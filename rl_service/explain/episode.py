@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -70,13 +70,13 @@ class EpisodeExplainer:
 
     def explain(self, episode: Episode) -> ExplainedEpisode:
         segments, traces = timelines(episode), self.traces(episode)
-        candidates = [
-            candidate
-            for explainer in traces
-            for candidate in _candidates(episode, explainer, segments[explainer.agent.name])
+        # Where there are too many, agents take turns, and flickers are the ones left out.
+        by_agent = [
+            sorted(_candidates(episode, agent, segments), key=lambda each: -each.lasting)
+            for agent in traces
         ]
-        # Where there are too many, flickers are the ones to leave out.
-        kept = sorted(candidates, key=lambda each: -each.lasting)[: self.settings.max_decisions]
+        candidates = [each for turn in zip_longest(*by_agent) for each in turn if each]
+        kept = candidates[: self.settings.max_decisions]
         decisions = [
             each.explainer.decision(traces[each.explainer], each.since, each.now, each.switch)
             for each in sorted(kept, key=lambda each: each.switch.step)
@@ -104,12 +104,12 @@ class EpisodeExplainer:
 
 
 def _candidates(
-    episode: Episode, explainer: AgentExplainer, segments: list[Segment]
+    episode: Episode, explainer: AgentExplainer, segments: dict[str, list[Segment]]
 ) -> list[_Candidate]:
     steps = episode.acting_steps(explainer.team, explainer.index)
     timed = episode.recording.spec.scene is not None
     candidates = []
-    for old, new in pairwise(segments):
+    for old, new in pairwise(segments[explainer.agent.name]):
         since, now = np.searchsorted(steps, [old.start, new.start]).tolist()
         if since < now < len(steps):
             switch = Switch(new.start, new.start_s if timed else None, old.manoeuvre, new.manoeuvre)

@@ -16,7 +16,7 @@ from rl_service.episodes import Episode, EpisodeStore
 from rl_service.episodes.store import recording_of
 from rl_service.errors import UserError
 from rl_service.explain.episode import EpisodeExplainer
-from rl_service.explain.sentences import BARELY_MOVED, quantity, spoken
+from rl_service.explain.sentences import BARELY_MOVED, QUESTION, reading, spoken
 from rl_service.explain.tables import Row, Tables, rows_of
 from rl_service.report import replay, rounded
 
@@ -66,20 +66,22 @@ class Showcase:
                 if key in asked or characters <= REPLAY_CHARACTERS:
                     self._keep(episodes[key], *(rows_of(table, key) for table in results))
                     characters += len(json.dumps(self._replays[key]))
-        self._order = [row["episode_id"] for row in wanted if row["episode_id"] in self._replays]
-        if not self._order:
+        shown = [row for row in wanted if row["episode_id"] in self._replays]
+        if not shown:
             raise UserError("\n".join(self.problems.values()))
+        # The page opens on what was asked for, or on the busiest episode of the usual outcome.
+        usual = [row for row in shown if row["outcome"] == shown[0]["outcome"]]
+        self._opening = shown[0] if asked else max(usual, key=lambda row: row["key_decisions"])
 
     def document(self, ranking: Row, problems: list[str]) -> Row:
-        index = self._index
-        recordings = {
-            key: self._store.recording(key)
-            for key in {recording_of(shard) for shard in index["shard"].unique().to_pylist()}
-        }
+        keys = [recording_of(shard) for shard in self._index["shard"].to_pylist()]
+        index = self._index.append_column("recording", pa.array(keys))
+        index = index.sort_by([("recording", "ascending"), ("episode", "ascending")])
+        sources = {key: self._store.recording(key).source for key in sorted(set(keys))}
         spec = self.episodes[0].recording.spec
         teams = self.episodes[0].recording.teams
         winners = {outcome.name: outcome.winner for outcome in spec.outcomes}
-        replayed = pc.field("episode_id").isin(self._order)
+        replayed = pc.field("episode_id").isin(list(self._replays))
         listed = pa.concat_tables([index.filter(replayed), index.filter(~replayed)])[:INDEX_ROWS]
         return {
             "game": spec.name,
@@ -96,20 +98,23 @@ class Showcase:
                 if name
             ],
             "recordings": {
-                key: {"opponent": _opponent(each.source), "seed": each.source.get("seed")}
-                for key, each in recordings.items()
+                key: {"opponent": _opponent(source), "seed": source.get("seed")}
+                for key, source in sources.items()
             },
             "index": {
                 "id": listed["episode_id"].to_pylist(),
                 "number": listed["episode"].to_pylist(),
-                "recording": [recording_of(shard) for shard in listed["shard"].to_pylist()],
+                "recording": listed["recording"].to_pylist(),
                 "outcome": listed["outcome"].to_pylist(),
                 "steps": listed["steps"].to_pylist(),
                 "return": rounded(listed["mean_return"].to_numpy()),
                 "decisions": listed["key_decisions"].to_pylist(),
                 "switches": listed["switches"].to_pylist(),
             },
-            "replays": [self._replays[key] for key in self._order],
+            "replays": [
+                self._replays[key] for key in listed["episode_id"][: len(self._replays)].to_pylist()
+            ],
+            "opening": self._opening["episode_id"],
             "ranking": ranking,
             "problems": problems,
         }
@@ -152,7 +157,7 @@ class Showcase:
                 {
                     "name": row["feature"],
                     "phrase": self._phrases[row["agent"], row["feature"]],
-                    "reading": _reading(row),
+                    "reading": _reading(row, self._phrases[row["agent"], row["feature"]]),
                     "values": rounded([row["share"], *row["values"]]),
                     "stderr": rounded([row["share_stderr"], *row["stderr"]]),
                 }
@@ -180,7 +185,9 @@ def _opponent(source: Row) -> str:
     return " and ".join(opponent.values()) if isinstance(opponent, dict) else opponent
 
 
-def _reading(cause: Row) -> str:
+def _reading(cause: Row, phrase: str) -> str:
     if cause["unit"] is None:
         return ""
-    return " → ".join(quantity(cause[end], cause["unit"]) for end in ("before", "after"))
+    if phrase.startswith(QUESTION):
+        return "no → yes" if cause["after"] > cause["before"] else "yes → no"
+    return reading(cause["before"], cause["after"], cause["unit"])

@@ -39,11 +39,14 @@ def rank(
         names = [member.agent.name for member in members]
         inputs = {each.name: each for member in members for each in member.inputs.explained}
         sums = {key: sum(totals[name][key] for name in names) for key in inputs}
+        # Teammates' features of one name may each speak of their own unit.
+        phrases = {(each.name, each.phrase) for one in members for each in one.inputs.explained}
+        wordings = Counter(name for name, _ in phrases)
         whole, count = sum(sums.values()) or 1.0, sum(steps[name] for name in names)
         return [
             {
                 "name": key,
-                "phrase": inputs[key].phrase,
+                "phrase": inputs[key].phrase if wordings[key] == 1 else key,
                 "members": [feature.name for feature in inputs[key].features],
                 "importance": sums[key] / count,
                 "share": sums[key] / whole,

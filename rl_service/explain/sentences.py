@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -39,20 +40,31 @@ def readings(inputs: list[Input], baselines: Floats, x: Floats) -> Doubles:
     return physical
 
 
-def quantity(value: float, unit: str) -> str:
+def quantity(value: float, unit: str, extra_digits: int = 0) -> str:
     if unit == "m" and abs(value) >= 999.5:
         value, unit = value / 1000, "km"
     elif unit.startswith("rad"):
         value, unit = round(math.degrees(value), 2), unit.replace("rad", "°")
     # Observations are float32 of order one, so a smaller number is only their rounding.
     value = round(value, 6) + 0.0
-    digits = 3 if abs(value) >= 10 else 2
+    digits = extra_digits + (3 if abs(value) >= 10 else 2)
     number = f"{value:,.0f}" if abs(value) >= 999.5 else f"{value:.{digits}g}"
     return f"{number}{'' if unit[:1] in ('', '°') else ' '}{unit}".replace("-", "−")
 
 
+def reading(before: float, after: float, unit: str) -> str:
+    """With enough digits to tell the two apart."""
+    for extra_digits in range(3):
+        ends = [quantity(value, unit, extra_digits) for value in (before, after)]
+        if ends[0] != ends[1]:
+            break
+    return " → ".join(ends)
+
+
 def spoken(label: str) -> str:
-    """A manoeuvre's name in a sentence."""
+    """A manoeuvre's or a choice's name in a sentence."""
+    if re.fullmatch(r"[-\d(), ]+", label):
+        return f"action {label}"
     return {"split_s": "split-S", "immelmann": "Immelmann"}.get(label, label.replace("_", " "))
 
 
@@ -76,28 +88,30 @@ def _why(decision: Decision, context: Context) -> str:
     reasons = [row for row in ranked if not inputs[row].is_own_action] or ranked
     reasons = reasons or [shares.argmax()]
     reasons = [row for row in reasons[:2] if shares[row] >= shares[reasons[0]] / 2]
-    clauses = " and ".join(
-        _clause(inputs[row], *decision.readings[row], context) for row in reasons
-    )
+    clauses = " and ".join(_clause(decision, row, context) for row in reasons)
     if shares.max() > shares[reasons[0]]:
         return f", because {clauses}, and its own last action carried the change on"
     return f", {'mainly' if shares[reasons].sum() >= MAIN_SHARE else 'partly'} because {clauses}"
 
 
-def _clause(cause: Input, before: float, after: float, context: Context) -> str:
+def _clause(decision: Decision, row: int, context: Context) -> str:
+    cause, (before, after) = decision.inputs[row], decision.readings[row]
+    # "The speed of lead" is "its speed", but "the bearing from blue of lead" stays.
+    own = rf"^the ((?:(?!of |from |to )\w+ )+)of (?:the )?{re.escape(decision.agent)}$"
+    phrase = re.sub(own, r"its \1", cause.phrase).rstrip()
     feature = cause.feature
     if feature is None:
-        return f"{cause.phrase} {'was unusual' if context.typical else 'changed'}"
-    if cause.phrase.startswith(QUESTION):
-        fact = cause.phrase.removeprefix(QUESTION)
+        return f"{phrase} {'was unusual' if context.typical else 'changed'}"
+    if phrase.startswith(QUESTION):
+        fact = phrase.removeprefix(QUESTION)
         return f"now {fact}" if after > before else f"it is no longer so that {fact}"
     now = quantity(after, feature.unit)
     if context.typical:
-        return f"{cause.phrase} was {now}, against {quantity(before, feature.unit)} on average"
+        return f"{phrase} was {now}, against {quantity(before, feature.unit)} on average"
     change, verb = after - before, "rose" if after > before else "fell"
     if feature.wraps:
         change, verb = math.remainder(change, _full_turn(feature.unit)), "swung"
-    return f"{cause.phrase} {verb} by {quantity(abs(change), feature.unit)} (to {now})"
+    return f"{phrase} {verb} by {quantity(abs(change), feature.unit)} (to {now})"
 
 
 def _full_turn(unit: str) -> float:

@@ -6,6 +6,10 @@ class ActionPlot {
     this.views = [];
   }
 
+  note() {
+    return "This game has no tracks, so its key decisions are changes of action.";
+  }
+
   draw(step, decision) {
     const { agents, steps } = this.replay;
     const agent = agents.find((each) => each.name === decision?.agent) ?? agents[0];

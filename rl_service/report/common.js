@@ -62,9 +62,9 @@ function showTabs(container, choices, pressed, choose) {
   container.replaceChildren(...choices.map(tab));
 }
 
-function barRow({ label, detail, title = "", text, className = "" }, ...marks) {
+function barRow({ label, detail, title = "", text, error = "", className = "" }, ...marks) {
   return element("div", { className: `row ${className}`, title },
     element("div", { className: "label" }, label, element("small", {}, detail)),
     element("div", { className: "rail" }, ...marks),
-    element("div", { className: "value" }, text));
+    element("div", { className: "value" }, text, element("small", {}, error)));
 }

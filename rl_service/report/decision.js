@@ -34,6 +34,7 @@ function showBars({ causes, changed }, column, total) {
       label: plainName(cause.phrase), detail: cause.reading, title: cause.name,
       value: cause.values[column], margin: Z_95 * cause.stderr[column],
     }))
+    .filter((row) => row.value)
     .sort((one, other) => Math.abs(other.value) - Math.abs(one.value))
     .slice(0, BARS);
   if (changed > rows.length) {
@@ -51,8 +52,9 @@ function showBars({ causes, changed }, column, total) {
   const format = column === WHOLE
     ? { style: "percent", signDisplay: "exceptZero" }
     : { minimumFractionDigits: decimals, maximumFractionDigits: decimals, signDisplay: "exceptZero" };
+  const errorFormat = { style: format.style, maximumSignificantDigits: 1 };
   byId("bars").replaceChildren(...rows.map(({ value, margin, ...row }) => barRow(
-    { ...row, text: number(value, format) },
+    { ...row, text: number(value, format), error: margin ? `± ${number(margin, errorFormat)}` : "" },
     mark(value < 0 ? "bar negative" : "bar", 0, value),
     mark("zero", 0, 0),
     margin ? mark("whisker", value - margin, value + margin) : "")));

@@ -35,6 +35,7 @@ function setUpIndex(open) {
 
   function cell(episode, key) {
     const value = episode[key] ?? "";
+    if (key === "outcome") return value.replaceAll("_", " ");
     if (key === "id") return element("code", { className: "muted" }, value);
     if (key === "return") return number(value, { minimumFractionDigits: 1, maximumFractionDigits: 1 });
     if (key !== "number" || !replayed.has(episode.id)) return String(value);

@@ -22,9 +22,10 @@ function openEpisode(index) {
   select(openingDecision(replay));
 }
 
-// One from the middle of the episode, when there is already something to see.
+// One from the middle of the episode, when there is already something to see, with clear causes.
 function openingDecision({ decisions, steps }) {
-  const cost = ({ step, moved }) => Math.abs(step / steps - 0.6) + (moved ? 0 : 1);
+  const opposed = (causes) => causes.reduce((sum, { values }) => sum - Math.min(values[WHOLE], 0), 0);
+  const cost = ({ step, moved, causes }) => Math.abs(step / steps - 0.6) + (moved ? opposed(causes) / 2 : 9);
   const costs = decisions.map(cost);
   return costs.indexOf(Math.min(...costs));
 }
@@ -32,6 +33,7 @@ function openingDecision({ decisions, steps }) {
 function chooseView(view) {
   state.view = view;
   showTabs(byId("views"), state.plot.views.map((name) => [name]), view, chooseView);
+  byId("plot-note").textContent = state.plot.note(view);
   Plotly.purge("plot");
   draw();
 }
@@ -99,4 +101,4 @@ byId("plot").onpointerdown = pause;
 
 const markInIndex = setUpIndex(openEpisode);
 setUpRanking();
-openEpisode(0);
+openEpisode(report.replays.findIndex((replay) => replay.id === report.opening));

@@ -23,9 +23,9 @@ function setUpRanking() {
 function showRanking({ team, features }, all) {
   byId("ranking-caption").textContent = "Each feature's share of all change in action from one " +
     `step to the next. From ${team.steps_sampled.toLocaleString("en")} of the team's steps.`;
-  const row = ({ name, phrase, share }) => barRow(
+  const row = ({ name, phrase, share, members }) => barRow(
     {
-      label: plainName(phrase), detail: name === phrase ? "" : name,
+      label: plainName(phrase), detail: name === phrase || !members.length ? "" : name,
       text: number(share, { style: "percent", minimumFractionDigits: 1 }),
     },
     element("div", { className: "bar", style: { width: percent(share / features[0].share || 0) } }));

@@ -42,12 +42,13 @@ function extent(scene) {
   const points = scene.units.flatMap((unit) => unit.position_m);
   const ranges = [0, 1, 2].map((axis) => points.map((point) => point[axis]))
     .map((values) => [Math.min(...values), Math.max(...values)]);
-  const longest = Math.max(...ranges.map(([low, high]) => high - low));
-  const [east, north, up] = ranges.map(([low, high], axis) => {
-    const margin = Math.max(0.07 * longest, (0.55 * longest - (high - low)) / 2);
-    return axis < 2 ? [low - margin, high + margin] : [0, 1.15 * high || 1];
+  const [east, north, up] = ranges.map(([low, high]) => high - low);
+  const longest = Math.max(east, north, 1.5 * up) || 1;
+  const leastSpans = [longest, 0.7 * longest, 0.05 * longest];
+  return ranges.map(([low, high], axis) => {
+    const margin = Math.max((axis < 2 ? 0.07 * longest : 0.25 * up), (leastSpans[axis] - (high - low)) / 2);
+    return [axis < 2 ? low - margin : Math.max(low - margin, Math.min(0, low)), high + margin];
   });
-  return [east, north, [Math.min(up[0], scene.low_m[2]), up[1]]];
 }
 
 class ScenePlot {
@@ -56,7 +57,11 @@ class ScenePlot {
     this.scene = replay.scene;
     this.views = this.scene.flat || !hasWebGl ? [] : ["3-D", "From above"];
     this.extent = extent(this.scene);
-    [this.metres, this.unit] = this.extent[0][1] - this.extent[0][0] >= 5000 ? [1000, "km"] : [1, "m"];
+    [this.metres, this.unit] = this.extent[0][1] - this.extent[0][0] >= 2000 ? [1000, "km"] : [1, "m"];
+    const [east, north, up] = this.extent.map(([low, high]) => high - low);
+    const scale = 1.8 / Math.max(east, north, 1.8 * up);
+    this.aspect = { x: east * scale, y: north * scale, z: Math.max(0.5, up * scale) };
+    this.heightStretch = this.aspect.z / (up * scale);
     this.crowded = this.scene.units.length > MOST_NAMED_UNITS;
   }
 
@@ -71,6 +76,16 @@ class ScenePlot {
       uirevision: this.replay.id, ...(this.solid ? this.solidAxes() : this.flatAxes()),
     };
     return Plotly.react("plot", traces, layout, PLOT_CONFIG);
+  }
+
+  note(view) {
+    const solid = this.views[view] === "3-D";
+    return [
+      this.scene.units.some((unit) => unit.radar_range_m) && "Shaded fans show what the sensors cover.",
+      this.scene.scenery.some((disc) => disc.kind === "obstacle") && "Grey discs are obstacles.",
+      solid && this.heightStretch > 1.05 && `Height is stretched ${this.heightStretch.toFixed(1)} times.`,
+      solid && "Drag to turn.",
+    ].filter(Boolean).join(" ");
   }
 
   // `lines` is a list of lists of points, drawn as one trace with gaps.
@@ -91,19 +106,20 @@ class ScenePlot {
       alive[at] && unit.radar_range_m ? [radarFan(unit, poses[at])] : []);
     const trailStart = crowded ? Math.max(0, step - TRAIL_FRACTION_IN_A_CROWD * this.replay.steps) : 0;
     const whole = tracks(0, Infinity).filter((_, at) => !crowded || chosen[at]);
-    const size = solid ? 6 : crowded ? 10 : 13;
+    const [size, lostSize] = solid ? [12, 6] : crowded ? [11, 7] : [16, 10];
+    const label = (unit, at) => plotText(unit.name) + (alive[at] ? "" : " (out)");
     return [
       ...this.fanTraces(fans, color),
       ...(solid ? this.groundTraces(tracks(0, step), poses) : []),
-      this.trace(whole, { line: { color, width: solid ? 2.5 : 1.5 }, opacity: 0.3 }),
+      this.trace(whole, { line: { color, width: solid ? 3 : 1.5 }, opacity: 0.45 }),
       this.trace(tracks(trailStart, step), { line: { color, width: solid ? 6 : crowded ? 1.2 : 2.5 } }),
       this.trace(poses.map((pose) => [pose.position]), {
         name: "units", mode: "markers+text", textposition: "top center", textfont: { color: INK, size: 13 },
-        text: units.map((unit, at) => (crowded && !chosen[at] ? "" : plotText(unit.name))),
-        hovertext: units.map((unit) => plotText(unit.name)), hoverinfo: "text",
+        text: units.map((unit, at) => (crowded && !chosen[at] ? "" : label(unit, at))),
+        hovertext: units.map(label), hoverinfo: "text",
         marker: {
-          color, opacity: 1, line: { color: "white", width: 1 },
-          size: alive.map((is) => (is ? size : 0.7 * size) * (solid ? 2 : 1)),
+          color, opacity: 1, line: { width: 0 },
+          size: alive.map((is) => (is ? size : lostSize)),
           symbol: alive.map((is) => (is ? (solid ? "circle" : "arrow") : "x")),
           angle: poses.map((pose) => 90 - (pose.heading * 180) / Math.PI),
         },
@@ -139,7 +155,7 @@ class ScenePlot {
 
   decisionTrace(decision) {
     const unit = this.scene.units.find((each) => each.name === decision?.agent);
-    const marker = { symbol: "diamond-open", color: INK, size: this.solid ? 10 : 22, line: { width: 2 } };
+    const marker = { symbol: "diamond-open", color: INK, size: this.solid ? 8 : 20, line: { width: 2 } };
     const points = unit ? [[poseAt(this.scene, unit, decision.step).position]] : [];
     return this.trace(points, { mode: "markers", marker });
   }
@@ -150,16 +166,14 @@ class ScenePlot {
   }
 
   solidAxes() {
-    const [east, north, up] = this.extent.map(([low, high]) => high - low);
-    const scale = 1.9 / Math.max(east, north);
     const axis = (index, name) => ({ ...this.axis(index, name), showspikes: false, nticks: 6 });
     return {
       scene: {
         xaxis: axis(0, "east"), yaxis: axis(1, "north"),
         zaxis: { ...axis(2, "height"), nticks: 4, showbackground: true, backgroundcolor: "#f3f5f9" },
         aspectmode: "manual",
-        aspectratio: { x: east * scale, y: north * scale, z: Math.max(0.55, Math.min(up * scale, 1.2)) },
-        camera: { eye: { x: -0.5, y: -1.75, z: 0.85 }, center: { x: 0, y: 0, z: -0.2 } },
+        aspectratio: this.aspect,
+        camera: { eye: { x: -0.4, y: -1.8, z: 0.8 }, center: { x: 0, y: 0, z: -0.3 } },
       },
     };
   }
@@ -167,7 +181,7 @@ class ScenePlot {
   flatAxes() {
     const frame = { constrain: "domain", automargin: true, showline: true, mirror: true, linecolor: "#aab4c3" };
     const circle = ({ kind, east_m, north_m, radius_m }) => ({
-      type: "circle", layer: "below", line: { width: 0 },
+      type: "circle", layer: "between", line: { width: 0 },
       x0: (east_m - radius_m) / this.metres, x1: (east_m + radius_m) / this.metres,
       y0: (north_m - radius_m) / this.metres, y1: (north_m + radius_m) / this.metres,
       fillcolor: kind === "base" ? "#9adbb4" : "#c3cbd8",

@@ -1,20 +1,21 @@
 // A strip of manoeuvres for each unit, with a diamond at each key decision.
 
-const CHARACTER_PX = 6.5;
+const CHARACTER_PX = 5.5;
 const MARKER_PX = 16;
 
 function showTimelines(replay, { seek, select }) {
   const along = (step) => percent(Math.min(step, replay.steps) / replay.steps);
   const stepPx = byId("ticks").clientWidth / replay.steps;
 
-  const segment = ([start, end, name]) => element("div", {
-    className: "segment",
-    title: `${name}, from ${clockText(replay, start)}`,
-    style: {
-      left: along(start), width: along(Math.min(end, replay.steps) - start),
-      background: manoeuvreColour(name),
-    },
-  }, (Math.min(end, replay.steps) - start) * stepPx > name.length * CHARACTER_PX + MARKER_PX ? name : "");
+  function stretch(start, end, name, className, background) {
+    const steps = Math.max(0, Math.min(end, replay.steps) - start);
+    const fits = steps * stepPx > name.length * CHARACTER_PX + MARKER_PX;
+    const title = `${name}, from ${clockText(replay, start)}`;
+    const style = { left: along(start), width: along(steps), background };
+    return element("div", { className, title, style }, fits ? name : "");
+  }
+  const segment = ([start, end, name]) => stretch(start, end, name, "segment", manoeuvreColour(name));
+  const afterwards = (segments) => stretch(segments.at(-1)[1], replay.steps, "out", "segment out", "none");
 
   const markers = replay.decisions.map((decision, index) => element("button", {
     className: "marker", title: decision.sentence, style: { left: along(decision.step) },
@@ -27,11 +28,13 @@ function showTimelines(replay, { seek, select }) {
       const { left, width } = currentTarget.getBoundingClientRect();
       seek(Math.round(((clientX - left) / width) * replay.steps));
     };
-    return element("div", { className: "lane" },
+    const own = markers.filter((_, at) => replay.decisions[at].agent === unit);
+    const dense = own.length * 2 * MARKER_PX > stepPx * replay.steps;
+    return element("div", { className: dense ? "lane dense" : "lane" },
       element("div", { className: "name clipped", title: unit },
         team === undefined ? "" : swatch(teamColour(replay.scene, team)), unit),
       element("div", { className: "strip", onclick },
-        ...segments.map(segment), ...markers.filter((_, at) => replay.decisions[at].agent === unit)));
+        ...segments.map(segment), afterwards(segments), ...own));
   };
 
   byId("timelines").replaceChildren(...replay.timelines.map(lane));

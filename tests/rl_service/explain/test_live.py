@@ -33,7 +33,7 @@ def test_without_a_scene_it_follows_the_action_and_remembers_an_old_baseline():
         assert live.update(seen) == ("wait", None)
     seen[5] = 1
     manoeuvre, decision = live.update(seen)
-    assert (manoeuvre, decision.outputs) == ("go", ("go over wait",))
+    assert (manoeuvre, decision.outputs) == ("go", ("margin of go over wait",))
     assert (decision.before[0], decision.after[0]) == pytest.approx((-1, 2.399))
     assert "no longer allowed" in live.update(seen, action_mask=[1, 0, 1]).decision.sentence
     live.reset()

@@ -45,7 +45,7 @@ def test_the_own_last_action_leads_only_when_nothing_else_counts():
     assert why([0.8, 0, 0.2]) == (
         "because now blue is lost, and its own last action carried the change on."
     )
-    assert why([1, 0, 0.01]) == "mainly because the last turn of lead rose by 1 (to 1)."
+    assert why([1, 0, 0.01]) == "mainly because its last turn rose by 1 (to 1)."
 
 
 def test_no_cause_is_given_for_a_change_that_did_not_happen():
