@@ -8,13 +8,25 @@ from typing import TYPE_CHECKING, Any
 from rl_service import packages
 
 if TYPE_CHECKING:
+    from rl_service.cluster import ray_session
     from rl_service.config import Config, load_config
     from rl_service.errors import UserError
     from rl_service.evaluation import evaluate
     from rl_service.policy import Policy, load_policy
+    from rl_service.rllib.stock import register_envs
     from rl_service.training.launch import train
 
-__all__ = ["Config", "Policy", "UserError", "evaluate", "load_config", "load_policy", "train"]
+__all__ = [
+    "Config",
+    "Policy",
+    "UserError",
+    "evaluate",
+    "load_config",
+    "load_policy",
+    "ray_session",
+    "register_envs",
+    "train",
+]
 
 # Imported on first use, so that the command line starts without torch or Ray.
 _MODULES = {
@@ -24,6 +36,8 @@ _MODULES = {
     "evaluate": "evaluation",
     "Policy": "policy",
     "load_policy": "policy",
+    "ray_session": "cluster",
+    "register_envs": "rllib.stock",
     "train": "training.launch",
 }
 
