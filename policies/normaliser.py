@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from policies.shapes import Inputs
 
 _CLIP = 10.0
+EVERY_VIEW = slice(None)
 
 
 class Normaliser(nn.Module):
@@ -31,10 +32,10 @@ class Normaliser(nn.Module):
         for image in inputs.images:
             self.tracked[image.offset : image.end] = False
 
-    def forward(self, values: Tensor) -> Tensor:
+    def forward(self, values: Tensor, views: slice = EVERY_VIEW) -> Tensor:
         if not self.enabled:
             return values
-        return ((values - self.shift) * self.scale).clamp(-_CLIP, _CLIP)
+        return ((values - self.shift[views]) * self.scale[views]).clamp(-_CLIP, _CLIP)
 
     def observe(self, values: Tensor, present: Tensor) -> None:
         """Merge in the (batch, views, size) values where (batch, views) `present` holds."""
