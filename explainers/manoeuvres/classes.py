@@ -64,8 +64,8 @@ HEIGHT_CLASSES = {
     "pull_out": HeightClass(_slopes(-90, 0), _UP, "may_rise"),
     "near_level": HeightClass(_slopes(-30, 30), _ANY, "any"),
     "well_up": HeightClass(_slopes(14, 90), _ANY, "may_fall"),
-    "up": HeightClass(_slopes(10, 90), _MOSTLY_NONE, "may_fall"),
-    "down": HeightClass(_slopes(-90, -10), _MOSTLY_NONE, "may_rise"),
+    "up": HeightClass(_slopes(7, 90), _MOSTLY_NONE, "may_fall"),
+    "down": HeightClass(_slopes(-90, -7), _MOSTLY_NONE, "may_rise"),
     "straight_up": HeightClass(_slopes(70, 90), _ANY, "may_fall"),
     "straight_down": HeightClass(_slopes(-90, -70), _ANY, "may_rise"),
 }

@@ -12,7 +12,7 @@ import numpy as np
 
 from explainers.errors import ExplainError
 from explainers.manoeuvres import attitude
-from explainers.manoeuvres.trend import Trend, stretch_totals
+from explainers.manoeuvres.trend import Trend
 from explainers.manoeuvres.velocity import Velocity, estimate_velocity
 
 SLICE_S = 0.5
@@ -122,9 +122,9 @@ def measure_motion(
 
 def _without_sag(slope_deg: np.ndarray, steady: np.ndarray, step_s: np.ndarray) -> np.ndarray:
     """Levels each straight line that is both too shallow and too short to be meant as a slope."""
-    breaks = ~(steady[:-1] & steady[1:])
-    area_deg_s = stretch_totals(breaks, slope_deg * step_s)
-    mean_deg = area_deg_s / stretch_totals(breaks, step_s)
+    line = np.concatenate([[0], np.cumsum(~(steady[:-1] & steady[1:]))])
+    area_deg_s = np.bincount(line, slope_deg * step_s)[line]
+    mean_deg = area_deg_s / np.bincount(line, step_s)[line]
     sags = steady & (abs(mean_deg) < _SAG_DEG) & (abs(area_deg_s) < _SAG_DEG_S)
     return slope_deg - mean_deg * sags
 

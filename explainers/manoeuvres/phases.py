@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 
 ONWARD = 0.02  # the chance, in one slice, of moving on to a following phase
 SWITCH = 1e-5  # and of leaving for another manoeuvre
+BRIEFLY = 0.4  # ONWARD for a pause, which must not pass for a whole climb or dive
 
 
 @dataclass(frozen=True)
@@ -85,12 +86,15 @@ def _figure(first: str, phases: Manoeuvre, start: float) -> Manoeuvre:
 
 
 def _barrel_roll(side: str, other: str) -> Manoeuvre:
-    """Turns to one side while it rises, and to the other while it falls."""
+    """Turns to one side while it rises, and to the other while it falls.
+
+    If the heading swings a quarter of the figure early, it reverses on the steepest slopes instead.
+    """
     return _prefixed(
         side,
         {
             "lead_in": Phase("pitching", "drift_up", _to("pull_up"), start=0.01),
-            "pull_up": Phase(side, "pull_up", _to("up"), start=0.03),
+            "pull_up": Phase(side, "pull_up", _to("up", "early_up", "early_level_off"), start=0.03),
             "up": Phase(side, "up", _to("level_off"), start=0.003),
             "level_off": Phase(side, "level_off", _to("reversal", "push_over")),
             "reversal": Phase("pitching", "drift_down", _to("push_over")),
@@ -99,6 +103,11 @@ def _barrel_roll(side: str, other: str) -> Manoeuvre:
             "pull_out": Phase(other, "pull_out", _to("lead_out", "roll_on"), can_end=True),
             "lead_out": Phase("pitching", "drift_up", can_end=True),
             "roll_on": Phase(side, "pull_up", _to("up"), can_end=True),
+            "early_up": Phase("any", "up", {"early_level_off": BRIEFLY}),
+            "early_level_off": Phase(other, "level_off", _to("early_push_over")),
+            "early_push_over": Phase(other, "push_over", _to("early_down", "early_pull_out")),
+            "early_down": Phase("any", "down", {"early_pull_out": BRIEFLY}),
+            "early_pull_out": Phase(side, "pull_out", can_end=True),
         },
     )
 

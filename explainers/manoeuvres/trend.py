@@ -23,22 +23,18 @@ class Trend(NamedTuple):
     ) -> np.ndarray:
         """Zeroes the rates of each sweep that is too small, either as fitted or as flown.
 
-        While the track is `ongoing`, its last sweep may yet grow, so half the angle will do.
+        Half the angle will do for a sweep that reverses a full one at a like rate, as in a shallow
+        roll, and for the last sweep of an `ongoing` track, which may yet grow.
         """
         before, after = rates[:-1], rates[1:]
-        alike = before * after * self.likeness >= np.maximum(before**2, after**2)
-        fitted_deg, flown_deg = (
-            abs(stretch_totals(~alike, each)) for each in (rates * step_s, step_deg)
-        )
-        growing = ongoing & (stretch_totals(~alike, np.arange(len(rates)) == len(rates) - 1) > 0)
-        least_deg = self.least_sweep_deg * np.where(growing, 0.5, 1.0)
-        return rates * (np.minimum(fitted_deg, flown_deg) >= least_deg)
-
-
-def stretch_totals(breaks: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """For each of n values, the sum over its stretch; `breaks` (n - 1,) marks the ends."""
-    stretch = np.concatenate([[0], np.cumsum(breaks)])
-    return np.bincount(stretch, values)[stretch]
+        as_fast = abs(before * after) * self.likeness >= np.maximum(before**2, after**2)
+        breaks = ~as_fast | (before * after < 0)
+        sweep = np.concatenate([[0], np.cumsum(breaks)])
+        fitted_deg, flown_deg = (np.bincount(sweep, each) for each in (rates * step_s, step_deg))
+        size = np.minimum(abs(fitted_deg), abs(flown_deg)) / self.least_sweep_deg
+        full, swings = size >= 1, as_fast[breaks]
+        excused = np.r_[swings & full[1:], ongoing] | np.r_[False, swings & full[:-1]]
+        return rates * (full | (excused & (size >= 0.5)))[sweep]
 
 
 @njit(cache=True)
