@@ -105,7 +105,9 @@ class BatchEnv:
         result = self.game.advance(actions)
         self.length += 1
         check_result(self.game.spec, result, self.length)
-        rewards = result.reward_parts @ self.reward_weights
+        # As one matrix, since NumPy is several times slower over a stack of small ones.
+        parts = result.reward_parts.reshape(-1, len(self.reward_weights))
+        rewards = (parts @ self.reward_weights).reshape(self.returns.shape)
         self.returns += rewards
         step = Step(result, rewards, self._finish(result.done, result.outcome))
         if self.watcher:

@@ -32,9 +32,12 @@ class View(NamedTuple):
 
 
 class Result(NamedTuple):
-    """What one step did. The agent axis covers every team."""
+    """What one step did. The agent axis covers every team.
 
-    reward_parts: Floats  # (worlds, agents, parts), unweighted; zero for an agent already out
+    An outside env may go on rewarding an agent that is already out.
+    """
+
+    reward_parts: Floats  # (worlds, agents, parts), unweighted
     terminated: Flags  # (worlds, agents): nothing follows for it. A time limit is not this.
     done: Flags  # (worlds,): the episode is over, by termination or by a time limit
     outcome: Indices  # (worlds,): an index into `spec.outcomes`, or NO_OUTCOME

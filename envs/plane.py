@@ -118,7 +118,7 @@ def meeting_time(offset: complex, reach_m: float, speed: float, velocity: comple
 
 @inlined
 def _first_root(square: float, closing: float, gap: float) -> float:
-    """The first t ≥ 0 at which square t² - 2 closing t + gap ≤ 0. It has no branch to mispredict."""
+    """The first t ≥ 0 at which square t² - 2 closing t + gap ≤ 0, found without a branch."""
     discriminant = closing * closing - square * gap
     divisor = closing + math.sqrt(abs(discriminant))
     root = gap / divisor

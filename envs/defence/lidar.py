@@ -65,7 +65,7 @@ def best_turn_rad(own: Craft, most: Limits) -> float:
 
 @inlined
 def sighted(attacker: Craft, defender: Craft, rules: Rules) -> bool:
-    """Whether the disc of a defender reaches the attacker's lidar, with its centre in the sector."""
+    """Whether a defender's disc reaches the attacker's lidar, with its centre in the sector."""
     offset = seen_from(attacker.facing, defender.position_m - attacker.position_m)
     distance_m = length(offset)
     in_sector = offset.real >= distance_m * rules.attacker.rays[0].real
