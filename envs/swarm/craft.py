@@ -1,7 +1,9 @@
 """What follows from a unit's place in its side: its airframe, its band and its frame."""
 
-from envs.plane import dot, length
-from envs.simd import inlined
+import math
+
+from envs.plane import direction, dot, length
+from envs.simd import clip, inlined
 from envs.swarm.state import LONG, SHORT, Airframe, Beam, Craft, Records, Rules
 
 
@@ -20,8 +22,13 @@ def band_start(index: int, rules: Rules) -> int:
 
 @inlined
 def forward(side: int) -> float:
-    """Each side sees the map turned so that it starts in the west. This turns a vector to or fro."""
+    """Each side sees the map turned so that it starts in the west. This turns a vector."""
     return 1.0 - 2.0 * side
+
+
+@inlined
+def facing_on(course_rad: float, side: int) -> complex:
+    return forward(side) * direction(clip(course_rad, -math.pi, math.pi))
 
 
 @inlined

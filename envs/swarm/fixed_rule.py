@@ -6,7 +6,7 @@ import numpy as np
 
 from envs.game import Flags, Indices
 from envs.simd import Table, clip, inlined, kernel
-from envs.swarm.craft import airframe, band_start
+from envs.swarm.craft import airframe, band_start, facing_on
 from envs.swarm.missiles import can_launch
 from envs.swarm.state import (
     BARRAGE,
@@ -46,7 +46,8 @@ def complete(units: Records, chosen: Indices, side: int, courses: Table, rules: 
             orders[row, index, RADAR] = _next_channel(own, index, rules)
             if index < rules.fighters:
                 orders[row, index, JAMMER] = _jammer(own, enemies)
-                orders[row, index, LAUNCH] = _launch(own, enemies, engaged, rules)
+                facing = facing_on(orders[row, index, COURSE], side)
+                orders[row, index, LAUNCH] = _launch(own, facing, enemies, engaged, rules)
     return orders
 
 
@@ -65,13 +66,16 @@ def _jammer(own: Craft, enemies: Records) -> int:
 
 
 @inlined
-def _launch(own: Craft, enemies: Records, engaged: Flags, rules: Rules) -> int:
-    """Fire at the nearest contact that no missile is after yet; a short one if that reaches."""
+def _launch(own: Craft, facing: complex, enemies: Records, engaged: Flags, rules: Rules) -> int:
+    """Fire at the nearest contact that no missile is after yet; a short one if that reaches.
+
+    `facing` is the course just chosen, so a unit can hold its fire by turning aside.
+    """
     for rank in range(TARGETS):
         if own.contacts[rank] == NOBODY or engaged[own.contacts[rank]]:
             continue
         for kind, sign in ((SHORT, -1), (LONG, 1)):
-            if can_launch(own, kind, rank, enemies, rules):
+            if can_launch(own, facing, kind, rank, enemies, rules):
                 engaged[own.contacts[rank]] = True
                 return sign * (rank + 1)
     return 0

@@ -10,12 +10,14 @@ from envs.swarm.state import LONG, NOBODY, SHORT, Beam, Craft, Records, Rules
 
 
 @inlined
-def can_launch(own: Craft, kind: int, rank: int, enemies: Records, rules: Rules) -> bool:
+def can_launch(
+    own: Craft, facing: complex, kind: int, rank: int, enemies: Records, rules: Rules
+) -> bool:
     """At the side's contact of that rank, which must be in range and in the radar's sector."""
     if own.reload_steps > 0 or own.missiles[kind] == 0 or own.contacts[rank] == NOBODY:
         return False
     reach = Beam(rules.missiles[kind].range_m, rules.fighter.radar.cos_half_angle)
-    return covers(reach, own.facing, enemies[own.contacts[rank]].position_m - own.position_m)
+    return covers(reach, facing, enemies[own.contacts[rank]].position_m - own.position_m)
 
 
 @inlined
@@ -24,7 +26,7 @@ def launch(
 ) -> None:
     """`order` is +n for a long missile at the nth nearest contact, and -n for a short one."""
     kind, rank = (LONG if order > 0 else SHORT), abs(order) - 1
-    if not can_launch(own, kind, rank, enemies, rules):
+    if not can_launch(own, own.facing, kind, rank, enemies, rules):
         parts[index, INVALID_SHOT] = -1.0
         return
     carried = len(rack) // rules.fighters

@@ -1,16 +1,14 @@
 """How `swarm` starts, what a step does, and how it ends."""
 
-import math
-
 import numpy as np
 
 from envs.game import NO_OUTCOME, Floats, Indices, Result
-from envs.plane import direction, kept_inside
+from envs.plane import kept_inside
 from envs.simd import Table, clip, inlined, kernel
 from envs.spec import Outcome
 from envs.streams import uniform
 from envs.swarm import missiles, rewards
-from envs.swarm.craft import airframe, band_start, forward, is_armed, survivors
+from envs.swarm.craft import airframe, band_start, facing_on, forward, is_armed, survivors
 from envs.swarm.sensors import sense
 from envs.swarm.state import (
     BARRAGE,
@@ -117,13 +115,17 @@ def advance(arrays: Arrays, orders: Table, rules: Rules, result: Result) -> None
 def _play(arrays: Arrays, world: int, orders: Table, parts: Floats, rules: Rules) -> int:
     """One world's step, each phase for both sides in turn. Counts the missiles left flying."""
     units, racks = arrays.units[world], arrays.missiles[world]
-    for side, index in np.ndindex((SIDES, rules.fighters)):
-        own, order = units[side, index], _whole(orders[side, index, LAUNCH], -TARGETS, TARGETS)
-        if own.alive and order != 0:
+    for side, index in np.ndindex(units.shape):
+        own = units[side, index]
+        if not own.alive:
+            continue
+        _obey(own, side, index, orders[side, index], rules)
+        order = _whole(orders[side, index, LAUNCH], -TARGETS, TARGETS)
+        if index < rules.fighters and order != 0:
             missiles.launch(own, index, order, units[1 - side], racks[side], parts[side], rules)
     for side, index in np.ndindex(units.shape):
         if units[side, index].alive:
-            _obey(units[side, index], side, index, orders[side, index], rules)
+            _move(units[side, index], airframe(index, rules).speed_m_s, rules)
     for side, index in np.ndindex(units.shape):
         own = units[side, index]
         if own.alive:
@@ -142,15 +144,19 @@ def _play(arrays: Arrays, world: int, orders: Table, parts: Floats, rules: Rules
 
 @inlined
 def _obey(own: Craft, side: int, index: int, orders: Table, rules: Rules) -> None:
-    """Tune the radar and the jammer, turn at once, and fly. The boundary holds a unit in."""
-    kind = airframe(index, rules)
-    channel = _whole(orders[RADAR], OFF, kind.channels)
+    """Tune the radar and the jammer, and turn at once."""
+    channel = _whole(orders[RADAR], OFF, airframe(index, rules).channels)
     radar = OFF if channel == OFF else band_start(index, rules) + channel
     own.radar, own.radar_held = radar, radar == own.radar
     if index < rules.fighters:
         own.jammer = _whole(orders[JAMMER], BARRAGE, rules.jammer_channels)
-    own.facing = forward(side) * direction(clip(orders[COURSE], -math.pi, math.pi))
-    own.position_m = kept_inside(own.position_m + own.facing * kind.speed_m_s, rules.corner_m)
+    own.facing = facing_on(orders[COURSE], side)
+
+
+@inlined
+def _move(own: Craft, speed_m_s: float, rules: Rules) -> None:
+    """The boundary holds a unit in."""
+    own.position_m = kept_inside(own.position_m + own.facing * speed_m_s, rules.corner_m)
     own.reload_steps = max(own.reload_steps - 1, 0)
 
 
