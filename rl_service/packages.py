@@ -37,8 +37,15 @@ def pin() -> None:
         sys.meta_path.insert(0, _pin)
 
 
+def put_working_folder_last() -> None:
+    """`python -m` and Ray put it first, where a user's `yaml.py` would hide the library."""
+    here = Path.cwd()
+    sys.path.sort(key=lambda entry: Path(entry).resolve() == here)
+
+
 def pin_if_asked() -> None:
     if os.environ.get(PIN_VARIABLE):
+        put_working_folder_last()
         pin()
 
 
