@@ -21,7 +21,7 @@ from rl_service.commands import (
     train,
 )
 from rl_service.credentials import redact
-from rl_service.errors import Interrupted, UserCodeError, UserError
+from rl_service.errors import Interrupted, UserCodeError, UserError, WorkerError
 
 app = typer.Typer(
     help="Train competing teams of agents, track them in MLflow, and explain their decisions.",
@@ -49,7 +49,7 @@ def run() -> None:
         app(prog_name="rl-service")
     except (UserError, EnvError, LearningError, ExplainError) as error:
         _fail(error, 2)
-    except UserCodeError as error:
+    except (UserCodeError, WorkerError) as error:
         _fail(error, 1)
     except Interrupted as stop:
         print(stop, file=sys.stderr)

@@ -8,6 +8,7 @@ import os
 import secrets
 import shutil
 import site
+import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,17 +16,26 @@ from unittest import mock
 
 import ray
 from ray._private import ray_constants
+from ray.autoscaler.v2.sdk import get_cluster_resource_state
+from ray.experimental.internal_kv import internal_kv_get_gcs_client
 
+from rl_service.config.schema import Resources
 from rl_service.errors import UserError
 from rl_service.packages import PIN_VARIABLE
 
 log = logging.getLogger(__name__)
 
+AUTOSCALING_VARIABLE = "RL_SERVICE_AUTOSCALING"
+_REMINDER_SECONDS = 60
+_LOOPBACK = "lo0" if sys.platform == "darwin" else "lo"
 _LOOPBACK_ONLY = {
     # Otherwise Ray finds its own address by routing to a public one.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9",
+    # For the learners' exchange of gradients.
+    "GLOO_SOCKET_IFNAME": _LOOPBACK,
+    "NCCL_SOCKET_IFNAME": _LOOPBACK,
 }
 _QUIET = {"RAY_DISABLE_IMPORT_WARNING": "1", "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0"}
 _OBJECT_STORE_BYTES = 1 << 30
@@ -34,24 +44,24 @@ _token = secrets.token_hex(32)  # Ray reads it once for each process, so it must
 
 def on_cluster() -> bool:
     """Whether there is a cluster to use: `ray job submit` sets RAY_ADDRESS."""
-    return ray.is_initialized() or os.environ.get("RAY_ADDRESS", "local") != "local"
+    return ray.is_initialized() or os.environ.get("RAY_ADDRESS", "") not in ("", "local")
 
 
 @contextlib.contextmanager
-def ray_session() -> Iterator[None]:
-    """Ray is up inside the block."""
+def ray_session(*, cpus: int | None = None) -> Iterator[None]:
+    """Ray is up inside the block. A private one offers `cpus`, by default this machine's."""
     if ray.is_initialized():
         yield
         return
     worker_variables = {PIN_VARIABLE: "1"}
     with contextlib.ExitStack() as stack:
         if on_cluster():
-            _connect(os.environ["RAY_ADDRESS"], worker_variables)
+            _join(os.environ["RAY_ADDRESS"], worker_variables)
         else:
             scratch = tempfile.mkdtemp(prefix="ray-", dir=_short_temporary_folder())
             stack.callback(shutil.rmtree, scratch, ignore_errors=True)
             stack.enter_context(without_network())
-            _start_private(Path(scratch), worker_variables)
+            _start_private(Path(scratch), worker_variables, cpus)
         stack.callback(ray.shutdown)
         yield
 
@@ -63,30 +73,70 @@ def without_network() -> Iterator[None]:
         yield
 
 
-def require_resources(*, cpus: int, gpus: int) -> None:
+def require_resources(resources: Resources) -> None:
     """RLlib would wait for ever, and in silence, for what a cluster does not have."""
-    have = ray.cluster_resources()
-    short = [
-        f"{wanted} {kind}s, and the cluster has {have.get(kind, 0):g}"
-        for kind, wanted in (("CPU", cpus), ("GPU", gpus))
-        if wanted > have.get(kind, 0)
-    ]
-    if short and not _autoscales():
-        raise UserError(f"resources: the run needs {'; and '.join(short)}")
-    if short:
-        log.warning("Waiting for the autoscaler: the run needs %s", "; and ".join(short))
+    if ray.util.get_current_placement_group():  # a Tune trial, which has reserved its own
         return
-    free = ray.available_resources()
-    if cpus > free.get("CPU", 0) or gpus > free.get("GPU", 0):
-        log.warning("Waiting for other work to free %d CPUs and %d GPUs", cpus, gpus)
+    learner = {"CPU": resources.threads, "GPU": min(resources.gpus, 1)}
+    bundles = [learner] * resources.learners + [{"CPU": 1}] * resources.env_runners
+    wanted = {"CPU": sum(each["CPU"] for each in bundles), "GPU": resources.gpus}
+    have, free = ray.cluster_resources(), ray.available_resources()
+    short = [
+        f"{count} {kind}{'s' * (count > 1)}, and the cluster has {have.get(kind, 0):g}"
+        for kind, count in wanted.items()
+        if count > have.get(kind, 0)
+    ]
+    if not short and (room := _room_for(learner)) < resources.learners:
+        short = [
+            f"{resources.learners} × {resources.threads} CPUs{' and a GPU' * learner['GPU']}, each "
+            f"set on one node, and the cluster's nodes have room for {room}"
+        ]
+    if short:
+        _wait_for_growth(bundles, f"the run needs {'; and '.join(short)}")
+    elif busy := [kind for kind, count in wanted.items() if count > free.get(kind, 0)]:
+        needs = " and ".join(f"{wanted[kind]} {kind}s" for kind in busy)
+        log.warning("The run needs %s. It will wait for those that other work holds.", needs)
+
+
+def _room_for(bundle: dict[str, int]) -> int:
+    nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+    return sum(
+        min(int(node.get(kind, 0) // count) for kind, count in bundle.items() if count)
+        for node in nodes
+    )
+
+
+def _wait_for_growth(bundles: list[dict[str, int]], need: str) -> None:
+    if not _autoscales():
+        raise UserError(f"resources: {need}")
+    demand = ray.util.placement_group(bundles)  # which has the autoscaler add all nodes at once
+    try:
+        while True:
+            log.warning("Waiting for the autoscaler: %s", need)
+            if demand.wait(_REMINDER_SECONDS):
+                return
+    finally:
+        ray.util.remove_placement_group(demand)
 
 
 def _autoscales() -> bool:
-    from ray._private.state import state
+    """Ray does not tell, but nodes that `ray up` or KubeRay launched have a node type."""
+    if stated := os.environ.get(AUTOSCALING_VARIABLE):
+        return stated.lower() not in ("0", "false")
+    state = get_cluster_resource_state(internal_kv_get_gcs_client())
+    return any(node.ray_node_type_name for node in state.node_states)
 
-    config = state.get_cluster_config()
-    groups = config.node_group_configs if config else []
-    return any(group.max_count != group.min_count for group in groups)
+
+def _join(address: str, worker_variables: dict[str, str]) -> None:
+    if "://" in address:
+        raise UserError(
+            f"RAY_ADDRESS is {address}, where jobs are submitted. Run this command through "
+            "`ray job submit`, or unset RAY_ADDRESS to run it on this machine."
+        )
+    try:
+        _connect(address, worker_variables)
+    except (ConnectionError, ray.exceptions.AuthenticationError) as error:
+        raise UserError(f"cannot join the Ray cluster at RAY_ADDRESS={address}: {error}") from None
 
 
 def _connect(address: str, variables: dict[str, str], **options: object) -> None:
@@ -100,13 +150,16 @@ def _connect(address: str, variables: dict[str, str], **options: object) -> None
         )
 
 
-def _start_private(scratch: Path, worker_variables: dict[str, str]) -> None:
+def _start_private(scratch: Path, worker_variables: dict[str, str], cpus: int | None) -> None:
     # Without this file in their home, Ray's services ask cloud metadata addresses where they are.
     (scratch / "ray_bootstrap_config.yaml").write_text("{}\n")
     private = {
         **_LOOPBACK_ONLY,
         "HOME": str(scratch),
         "PYTHONUSERBASE": site.getuserbase(),
+        # Workers started in advance would lack our variables, and so never be used.
+        "RAY_enable_worker_prestart": "0",
+        "RAY_prestart_worker_first_driver": "0",
         "RAY_AUTH_MODE": "token",
         "RAY_AUTH_TOKEN": os.environ.get("RAY_AUTH_TOKEN", _token),
     }
@@ -116,6 +169,7 @@ def _start_private(scratch: Path, worker_variables: dict[str, str]) -> None:
         _connect(
             "local",
             worker_variables,
+            num_cpus=cpus,
             include_dashboard=False,
             object_store_memory=_OBJECT_STORE_BYTES,
             _temp_dir=str(scratch),

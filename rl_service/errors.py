@@ -9,6 +9,10 @@ class UserCodeError(RuntimeError):
     """The user's own code raised in another process. The message holds its traceback."""
 
 
+class WorkerError(RuntimeError):
+    """A Ray worker that the run cannot do without died, or never started."""
+
+
 class Interrupted(BaseException):
     """A signal stopped the run, after it was saved. Like Ctrl-C, it passes `except Exception`."""
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 from unittest import mock
@@ -15,16 +15,17 @@ from ray.rllib.algorithms.algorithm import Algorithm
 from ray.rllib.algorithms.algorithm_config import AlgorithmConfig
 from ray.rllib.core.rl_module.multi_rl_module import MultiRLModuleSpec
 from ray.rllib.core.rl_module.rl_module import RLModuleSpec
+from ray.rllib.env.env_runner_group import EnvRunnerGroup
 from ray.rllib.utils import metrics as names
 
 from policies.errors import LearningError
 from rl_service.config.schema import Resources
-from rl_service.errors import UserError
+from rl_service.errors import UserError, WorkerError
 from rl_service.rllib.learner import Fragments, ReplayLearner
 from rl_service.rllib.messages import Assignment, Behaviour, Blueprint, Delivery
 from rl_service.rllib.module import TeamModule, team_spaces
 from rl_service.rllib.runner import TeamRunner
-from rl_service.rllib.supply import IN_FLIGHT, RemoteSupply
+from rl_service.rllib.supply import RemoteSupply
 from rl_service.scores import Tally
 
 
@@ -36,7 +37,6 @@ class TeamAlgorithmConfig(AlgorithmConfig):
         self.learner_threads = 1
         self.env_runner_cls = TeamRunner
         self.log_sys_usage = False
-        self.max_requests_in_flight_per_env_runner = IN_FLIGHT
         # Weights travel with each request, because RLlib's broadcast skips busy runners.
         self._dont_auto_sync_env_runner_states = True
         self.merge_env_runner_states = self.broadcast_env_runner_states = False
@@ -103,19 +103,30 @@ class TeamAlgorithm(Algorithm):
         return TeamAlgorithmConfig()
 
     def setup(self, config: TeamAlgorithmConfig) -> None:
-        # With nothing remote, RLlib's one use of Ray is to store a config that nobody fetches.
-        # Skipping that spares a laptop run the start of a cluster.
-        alone = not ray.is_initialized()
-        with (
-            mock.patch.object(ray, "put", lambda value: value)
-            if alone
-            else contextlib.nullcontext()
-        ):
+        with contextlib.ExitStack() as stack:
+            # With nothing remote, RLlib's one use of Ray is to store a config that nobody fetches.
+            # Skipping that spares a laptop run the start of a cluster.
+            if not ray.is_initialized():
+                stack.enter_context(mock.patch.object(ray, "put", lambda value: value))
+            # Learners go first, or runners could fill the only nodes that have room for them.
+            stack.enter_context(mock.patch.object(EnvRunnerGroup, "add_workers"))
+            stack.enter_context(_learner_faults())
             super().setup(config)
         assert config.blueprint
         self.blueprint = config.blueprint
         self.pace = Pace(untrained=list(self.blueprint.settings))
-        self.supply = RemoteSupply(self.env_runner_group) if config.num_env_runners else None
+        self.supply: RemoteSupply | None = None
+        if config.num_env_runners:
+            group = self.env_runner_group
+            group._remote_config_obj_ref = config  # given a reference, Ray prints a false alarm
+            group.add_workers(config.num_env_runners)
+            self.supply = RemoteSupply(group._worker_manager.actors())
+
+    def cleanup(self) -> None:
+        if self.supply:
+            self.supply.close()
+            self.env_runner_group._worker_manager.clear()
+        super().cleanup()
 
     def _setup_logdir(self) -> None:
         """Nothing is logged there, and the default is in the user's home."""
@@ -145,7 +156,8 @@ class TeamAlgorithm(Algorithm):
 
     def training_step(self) -> None:
         if self.supply:
-            deliveries = self.supply.take(None if self._in_debt else self._behaviour())
+            self._ask(self.supply)
+            deliveries = self.supply.take()
         else:
             deliveries = [self.env_runner.collect(self._behaviour())]
         self._learn(deliveries, keep_asking=True)
@@ -154,7 +166,7 @@ class TeamAlgorithm(Algorithm):
         """Take in all that runners have under way, so that none of it is lost to a stop."""
         deliveries = []
         while self.supply and self.supply.in_flight:
-            deliveries += self.supply.take(None)
+            deliveries += self.supply.take()
         self._learn(deliveries, keep_asking=False)
         return self.latest
 
@@ -172,7 +184,8 @@ class TeamAlgorithm(Algorithm):
         self.load_shards(state["learners"], ReplayLearner.load_training_state)
         self.env_runner.set_state(state["runner"])
         if self.supply:
-            self.supply.launches = state["launches"]
+            self.supply.launches = max(self.supply.launches, state["launches"])
+            self.supply.relaunch()
         self.refresh()
 
     def load_shards(self, shards: list[Any], load: Callable[[ReplayLearner, Any], None]) -> None:
@@ -226,7 +239,7 @@ class TeamAlgorithm(Algorithm):
                 "async/queued_fragments": len(deliveries),
                 "async/queued_bytes": sum(each.fragment.nbytes for each in deliveries),
                 "async/owed_updates": pace.unpaid_steps // blueprint.steps_per_update,
-                "async/healthy_runners": self.env_runner_group.num_healthy_remote_workers(),
+                "async/healthy_runners": self.supply.healthy,
                 "async/runner_restarts": self.supply.restarts,
                 "async/dropped_fragments": self.supply.dropped,
             }
@@ -234,10 +247,13 @@ class TeamAlgorithm(Algorithm):
         self.latest = Iteration(env_steps, steps, ended, figures)
         self._tell_rllib(self.latest)
 
-    def _keep_supplied(self, supply: RemoteSupply, owed: int) -> int:
-        """Set the runners going, and return how many updates keep their weights within the lag."""
+    def _ask(self, supply: RemoteSupply) -> None:
         if not self._in_debt:
             supply.ask(self._behaviour())
+
+    def _keep_supplied(self, supply: RemoteSupply, owed: int) -> int:
+        """Set the runners going, and return how many updates keep their weights within the lag."""
+        self._ask(supply)
         oldest, limit = supply.oldest_updates, self.blueprint.max_weight_lag
         return owed if oldest is None else min(owed, oldest + limit - self.pace.updates)
 
@@ -254,17 +270,17 @@ class TeamAlgorithm(Algorithm):
 
 
 @contextlib.contextmanager
-def _learner_faults() -> Any:
+def _learner_faults() -> Iterator[None]:
     try:
         yield
-    except ray.exceptions.RayTaskError as error:
-        if isinstance(error.cause, LearningError | UserError):
-            raise error.cause from None
-        raise
-    except ray.exceptions.RayActorError as error:
-        raise RuntimeError(
-            "a learner died; continue from the last checkpoint with --resume"
-        ) from error
+    except ray.exceptions.RayError as error:
+        cause = getattr(error, "cause", None)
+        if isinstance(cause, LearningError | UserError):
+            raise cause from None
+        # When one of several dies, the others fail too, in their exchange of gradients.
+        raise WorkerError(
+            f"{error}\nA learner failed. Continue from the last checkpoint with --resume."
+        ) from None
 
 
 def _own_module(team: str, *_: Any, **__: Any) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -120,10 +121,11 @@ class ReplayLearner(TorchLearner):
         same_features = [a.features for a in actor.team.agents] == [
             a.features for a in learner.actor.team.agents
         ]
+        same_features &= actor.settings.without_features == learner.settings.without_features
         if state and same_features and _shapes(state["networks"]) == _shapes(learner.state_dict()):
             self.load_team(name, state)
             return
-        transfer(actor, learner.actor)
+        transfer(copy.deepcopy(actor).to(self.device), learner.actor)
         learner.start_from_actor()
 
     def training_state(self) -> dict[str, Any]:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import traceback
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import ray
 import torch
@@ -19,6 +20,8 @@ from rl_service.rllib.messages import Assignment, Behaviour, Delivery, Failure
 from rl_service.rllib.module import team_spaces
 
 _COLLECTOR = "collector"
+
+Result = TypeVar("Result")
 
 
 class TeamRunner(EnvRunner, Checkpointable):
@@ -36,16 +39,12 @@ class TeamRunner(EnvRunner, Checkpointable):
         for module in self.module.values():
             module.eval()
 
-    def take_up(self, assignment: Assignment | ray.ObjectRef, stream: tuple[int, ...]) -> None:
-        """Start on an assignment, unless it is already on that stream."""
-        if self.collector and self.collector.stream == stream:
-            return
+    def take_up(self, assignment: Assignment, stream: tuple[int, ...]) -> None:
         self.stop()
         actors = {
             team.name: self.module[team.name].actor for team in self.config.blueprint.game.teams
         }
-        found = ray.get(assignment) if isinstance(assignment, ray.ObjectRef) else assignment
-        self.collector = Collector(self.config.blueprint, found, actors, stream)
+        self.collector = Collector(self.config.blueprint, assignment, actors, stream)
         self.env = self.collector.env
 
     def collect(self, behaviour: Behaviour) -> Delivery:
@@ -54,19 +53,12 @@ class TeamRunner(EnvRunner, Checkpointable):
         self._behaviour = behaviour
         return self.collector.collect(behaviour)
 
-    def collect_remotely(
-        self, assignment: list[ray.ObjectRef], stream: tuple[int, ...], behaviour: Behaviour
-    ) -> Delivery | Failure:
-        """The assignment is in a list so that Ray does not fetch it for every call."""
-        try:
-            self.take_up(assignment[0], stream)
-            return self.collect(behaviour)
-        except (UserError, EnvError) as error:
-            return Failure(UserError(str(error)))
-        except Exception:
-            return Failure(
-                UserCodeError(f"In runner {self.worker_index}:\n{traceback.format_exc()}")
-            )
+    def prepare(self, assignment: Assignment, stream: tuple[int, ...]) -> Failure | None:
+        return self._reporting(lambda: self.take_up(assignment, stream))
+
+    def collect_remotely(self, behaviour: Behaviour) -> Delivery | Failure | None:
+        """None from a process that Ray restarted, which needs an assignment and new seeds."""
+        return self._reporting(lambda: self.collect(behaviour)) if self.collector else None
 
     def sample(self, **_: Any) -> list[Delivery]:
         """One more fragment, under the latest behaviour."""
@@ -102,3 +94,12 @@ class TeamRunner(EnvRunner, Checkpointable):
         if self.collector:
             self.collector.env.game.close()
         self.collector = None
+
+    def _reporting(self, work: Callable[[], Result]) -> Result | Failure:
+        try:
+            return work()
+        except (UserError, EnvError) as error:
+            return Failure(UserError(f"in env runner {self.worker_index}: {error}"))
+        except Exception:
+            where = f"in env runner {self.worker_index}:\n{traceback.format_exc().rstrip()}"
+            return Failure(UserCodeError(where))

@@ -32,6 +32,7 @@ from rl_service.training.record import Summary
 from rl_service.training.reporter import Reporter, ValidationHook
 from rl_service.training.roster import Roster
 from rl_service.training.run_folder import RunFolder, short_name
+from rl_service.training.sequence import check_sequence
 from rl_service.training.validation import Validator
 
 
@@ -65,6 +66,7 @@ def train(
     league = League(config.seed)
     if config.warm_start:
         _warm_start(league, config.warm_start, casts[0], trust_code)
+    check_sequence(casts, league, validator.facts)
 
     with contextlib.ExitStack() as stack:
         stack.enter_context(_quiet_libraries())
@@ -127,7 +129,7 @@ def _ray_for(wanted: Resources) -> Iterator[Resources]:
             yield wanted
         return
     with cluster.ray_session():
-        cluster.require_resources(cpus=cpus, gpus=wanted.gpus)
+        cluster.require_resources(wanted)
         yield wanted
 
 
