@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import torch
 from torch import Tensor, nn
 
 from policies.actions import ActionSpace
 from policies.errors import LearningError
 from policies.networks import NetworkFactory, Stack
-from policies.normaliser import Normaliser
+from policies.normaliser import EVERY_VIEW, Normaliser
 from policies.settings import LearnerSettings
 from policies.shapes import TeamShape
 
 
 class Actor(nn.Module):
     """For the DQN family its network is the Q-network."""
+
+    withheld: Tensor  # (views, size)
+    read: Tensor  # the places in an observation that the network has inputs for
 
     def __init__(
         self, team: TeamShape, settings: LearnerSettings, factory: NetworkFactory | None = None
@@ -29,8 +33,11 @@ class Actor(nn.Module):
             )
         normalise = not team.normalised if settings.normalise is None else settings.normalise
         self.normaliser = Normaliser(team.views, team.observation, enabled=normalise)
+        withheld = _withheld(team, settings.without_features)
+        self.register_buffer("withheld", withheld, persistent=False)
+        self.register_buffer("read", (~withheld.all(0)).nonzero()[:, 0], persistent=False)
         self.network = Stack(
-            team.observation,
+            team.observation.only(self.read.tolist()),
             team.width + settings.dueling,
             hidden=settings.hidden,
             agents=len(team.agents),
@@ -38,18 +45,22 @@ class Actor(nn.Module):
             factory=factory,
         )
 
-    def prepare(self, observations: Tensor) -> Tensor:
+    def prepare(self, observations: Tensor, views: slice = EVERY_VIEW) -> Tensor:
         """(batch, views, size) as the env gives them -> (views, batch, size), standardised."""
-        return self.normaliser(observations).transpose(0, 1)
+        values = self.normaliser(observations, views)
+        if self.settings.without_features:  # here, so that critics go without them too
+            values = values.masked_fill(self.withheld[views], 0.0)
+        return values.transpose(0, 1)
 
     def outputs(self, prepared: Tensor) -> Tensor:
         """(agents, batch, width): Q-values, logits, or Box actions before tanh."""
-        return self._combine_heads(self.network(prepared)[0])
+        return self._combine_heads(self.network(self._inputs(prepared))[0])
 
     def agent_outputs(self, agent: int, observations: Tensor) -> Tensor:
         """One agent's (batch, size) observations -> its scores, or Box actions in the env's units."""
-        prepared = self.prepare(observations[:, None])[agent % self.team.views]
-        outputs = self._combine_heads(self.network.one_agent(agent, prepared)[None])
+        view = agent % self.team.views
+        prepared = self.prepare(observations[:, None], slice(view, view + 1))[0]
+        outputs = self._combine_heads(self.network.one_agent(agent, self._inputs(prepared))[None])
         if self.team.agents[agent].choices:
             return outputs[agent % len(outputs)]
         return self.space.to_env(outputs.tanh() * self.space.box)[agent]
@@ -60,9 +71,19 @@ class Actor(nn.Module):
         encoded = self.space.greedy(outputs, None if mask is None else mask.transpose(0, 1))
         return self.space.to_env(encoded).transpose(0, 1)
 
+    def _inputs(self, prepared: Tensor) -> Tensor:
+        return prepared.index_select(-1, self.read) if self.settings.without_features else prepared
+
     def _combine_heads(self, outputs: Tensor) -> Tensor:
         if not self.settings.dueling:
             return outputs
         value, advantages, choice = outputs[..., -1:], outputs[..., :-1], self.space.choice
         mean = (advantages * choice).sum(-1, keepdim=True) / choice.sum(-1, keepdim=True)
         return value + advantages - mean
+
+
+def _withheld(team: TeamShape, names: list[str]) -> Tensor:
+    withheld = torch.zeros(team.views, team.observation.size, dtype=torch.bool)
+    for view, agent in enumerate(team.agents[: team.views]):
+        withheld[view, [agent.features[name] for name in names if name in agent.features]] = True
+    return withheld

@@ -89,6 +89,7 @@ class LearnerSettings(Strict):
     normalise: bool | None = Field(
         None, description="Standardise observations. Default: unless the env says that they are."
     )
+    without_features: list[str] = Field([], description="Features that no network is given.")
     network: str | None = Field(None, description="Your own network, as `path.py:factory`.")
     learner: str | None = Field(None, description="Your own learner, as `path.py:Class`.")
     options: dict[str, Any] = Field({}, description="Free settings for your own learner.")

@@ -28,6 +28,11 @@ class Inputs:
         moved = (replace(image, offset=image.offset + self.size) for image in other.images)
         return Inputs(self.size + other.size, (*self.images, *moved))
 
+    def only(self, places: list[int]) -> Inputs:
+        """`places` are in order, and hold every image whole."""
+        moved = (replace(image, offset=places.index(image.offset)) for image in self.images)
+        return Inputs(len(places), tuple(moved))
+
 
 @dataclass(frozen=True)
 class AgentShape:

@@ -39,7 +39,8 @@ def _transfer_agent(source: Actor, before: int, target: Actor, after: int) -> No
     old, new = source.network.body, target.network.body
     assert isinstance(old, StackedNetwork) and isinstance(new, StackedNetwork)
     known, wanted = source.team.agents[before].features, target.team.agents[after].features
-    names = [name for name in wanted if name in known]
+    withheld = {*source.settings.without_features, *target.settings.without_features}
+    names = [name for name in wanted if name in known and name not in withheld]
     if not names:
         raise LearningError(
             f"{source.team.agents[before].name} and {target.team.agents[after].name} have no "
@@ -51,11 +52,13 @@ def _transfer_agent(source: Actor, before: int, target: Actor, after: int) -> No
         values[new_view, new_slots] = source.normaliser.state_dict()[name][old_view, old_slots]
 
     first = new.layers[0].weight
-    cleared = list(range(target.team.observation.size))
+    old_slots = [source.read.tolist().index(slot) for slot in old_slots]
+    new_slots = [target.read.tolist().index(slot) for slot in new_slots]
+    cleared = list(range(len(target.read)))
     if target.network.shared:  # the agent's identity is one more input
-        cleared.append(target.team.observation.size + after)
+        cleared.append(len(target.read) + after)
         if source.network.shared:
-            old_slots.append(source.team.observation.size + before)
+            old_slots.append(len(source.read) + before)
             new_slots.append(cleared[-1])
         before = after = 0
     first[after, cleared] = 0
@@ -78,7 +81,7 @@ def _matching_agents(source: Actor, target: Actor) -> list[tuple[int, int]]:
 
 def _layout(actor: Actor) -> object:
     shapes = {name: values.shape for name, values in actor.state_dict().items()}
-    return shapes, [agent.features for agent in actor.team.agents]
+    return shapes, [agent.features for agent in actor.team.agents], actor.withheld.tolist()
 
 
 def _widths(network: StackedNetwork) -> list[int]:

@@ -34,7 +34,9 @@ from rl_service.storage import Folder, check_format
 
 FORMAT_VERSION = 1
 MANIFEST = "policy.json"
-_ACTOR_SETTINGS = {"name", "hidden", "share_weights", "normalise", "network", "dueling"}
+_ACTOR_SETTINGS = {
+    "name", "hidden", "share_weights", "normalise", "without_features", "network", "dueling",
+}  # fmt: skip
 
 Weights = dict[str, NDArray[Any]]  # "<team>/<tensor>"
 
