@@ -24,7 +24,9 @@ class PlannedStage:
     stage: Stage  # with `learn` and `opponents` filled in from the top level
     env: EnvChoice
     algorithm: Algorithm
-    scripts_are_optional: bool = False  # in self-play, a script serves only the side that has it
+    is_round: bool = False  # of self-play, where an opponent serves only the side that it fits
+    is_passing: bool = False  # a step of a ramp other than the last, which joins no pool
+    is_unrolled: bool = False  # from a ramp or from self-play
 
     @property
     def name(self) -> str:
@@ -38,7 +40,8 @@ def plan_stages(config: Config) -> list[PlannedStage]:
     planned: list[PlannedStage] = []
     for number, written in enumerate(config.stages or [Stage(name="main")]):
         place = f"stages.{number}." if config.stages else ""
-        for stage in _unrolled(written, place):
+        steps = list(_unrolled(written, place))
+        for stage in steps:
             changes = {"env_args": stage.env_args, "rewards": stage.rewards}
             env = EnvChoice(**merged(base.model_dump(), changes))
             check_env(env, place)
@@ -50,9 +53,16 @@ def plan_stages(config: Config) -> list[PlannedStage]:
                 "learn": stage.learn or config.learn,
                 "opponents": stage.opponents or config.opponents,
             }
-            stage = stage.model_copy(update=inherited)
             planned.append(
-                PlannedStage(len(planned), stage, env, algorithm, bool(written.self_play))
+                PlannedStage(
+                    len(planned),
+                    stage.model_copy(update=inherited),
+                    env,
+                    algorithm,
+                    is_round=bool(written.self_play),
+                    is_passing=bool(written.ramp) and stage is not steps[-1],
+                    is_unrolled=bool(written.ramp or written.self_play),
+                )
             )
     _check_endings(config, planned)
     return planned
@@ -114,7 +124,6 @@ def _rounds(stage: Stage) -> Iterator[dict[str, Any]]:
             "learn": [team],
             "opponents": {name: weight for name, weight in mix.items() if weight},
             "budget": play.budgets.get(team, stage.budget).model_dump(),
-            "keep_replay": stage.keep_replay and len(play.order) == 1,
         }
 
 

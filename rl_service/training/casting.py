@@ -13,9 +13,11 @@ from envs.players import player_names
 from envs.spec import DiscreteAction, GameSpec, TeamSpec
 from policies.settings import LearnerSettings
 from rl_service.config import Config
-from rl_service.config.plan import POOLS, PlannedStage, team_settings
+from rl_service.config.plan import LATEST, POOLS, PlannedStage, team_settings
 from rl_service.errors import UserError
+from rl_service.fitting import feature_slots, fits
 from rl_service.games import GameFacts, game_facts, game_shape
+from rl_service.policy import Policy
 from rl_service.rllib.messages import Assignment, Blueprint
 from rl_service.rllib.supply import IN_FLIGHT
 from rl_service.seating import Entrant, Lineup, alone, entrant, known_team, usual_script
@@ -48,6 +50,11 @@ class Cast:
             for team, mix in self.mixes.items()
         }
 
+    def can_keep(self, before: Blueprint) -> bool:
+        """Whether a replay that was filled under `before` has this stage's columns."""
+        advised = {team for team, each in before.settings.items() if each.imitation}
+        return before.game == self.blueprint.game and advised == set(self.experts)
+
     def assignment(self, seed: int, league: League) -> Assignment:
         stream = (seed, int(Purpose.TRAINING), self.planned.index)
         return Assignment(stream, self.planned.env, self.lineups(league), self.experts)
@@ -75,10 +82,14 @@ def cast_stage(config: Config, planned: PlannedStage, *, trust_code: bool) -> Ca
         for team in learners
     }
     mixes = {
-        team.name: opponent_mix(spec, team, stage.opponents, planned.scripts_are_optional)
+        team.name: opponent_mix(spec, team, stage.opponents)
         for team in spec.teams
         if team not in learners
     }
+    if planned.is_round:
+        mixes = {
+            team: _for_one_side(facts.stacked, team, mix, trust_code) for team, mix in mixes.items()
+        }
     return Cast(
         planned,
         facts,
@@ -90,28 +101,50 @@ def cast_stage(config: Config, planned: PlannedStage, *, trust_code: bool) -> Ca
             if settings[team.name].imitation
         },
         mixes,
-        outside_entrants(spec, mixes, trust_code=trust_code),
+        outside_entrants(facts.stacked, mixes, trust_code=trust_code),
     )
 
 
 def opponent_mix(
-    spec: GameSpec, team: TeamSpec, stated: Mapping[str, float] | None, optional_scripts: bool
+    spec: GameSpec, team: TeamSpec, stated: Mapping[str, float] | None
 ) -> dict[str, float]:
-    if stated is None:
-        return {usual_script(spec, team) or "latest": 1.0}
-    others = {name for each in spec.teams for name in each.scripts} - set(player_names(team))
-    return {name: w for name, w in stated.items() if not (optional_scripts and name in others)}
+    return dict(stated or {usual_script(spec, team) or LATEST: 1.0})
+
+
+def _for_one_side(
+    spec: GameSpec, team: str, mix: Mapping[str, float], trust_code: bool
+) -> dict[str, float]:
+    """Self-play names its opponents once for both sides. This leaves out the other side's."""
+    seat = spec.team(team)
+
+    def is_for_another(name: str) -> bool:
+        if name in (*POOLS.values(), *player_names(seat)):
+            return False
+        if any(name in each.scripts for each in spec.teams):
+            return True
+        who = entrant(seat, name, trust_code=trust_code)
+        if not isinstance(who, Policy):
+            return False
+        able = [each for each in spec.teams if fits(who.teams[who.team_for(each.name)], each)]
+        return bool(able) and seat not in able
+
+    return {name: w for name, w in mix.items() if not is_for_another(name)} or {LATEST: 1.0}
 
 
 def outside_entrants(
     spec: GameSpec, mixes: Mapping[str, Mapping[str, float]], *, trust_code: bool
 ) -> dict[tuple[str, str], Entrant]:
-    return {
+    """`spec` is as policies see it."""
+    found = {
         (team, name): entrant(spec.team(team), name, trust_code=trust_code)
         for team, mix in mixes.items()
         for name in mix
         if name not in POOLS.values()
     }
+    for (team, _), who in found.items():
+        if isinstance(who, Policy):
+            feature_slots(who.teams[who.team_for(team)], spec.team(team))  # raises for a misfit
+    return found
 
 
 def lineup(
@@ -122,12 +155,15 @@ def lineup(
     league: League,
     rivals: list[str],
 ) -> Lineup:
+    """Until a team has a snapshot, its strongest script stands in for one, or else chance."""
     found: Lineup = {}
+    seat = facts.stacked.team(team)
     for name, weight in mix.items():
         if (team, name) in entrants:
             members = alone(name, entrants[team, name])
         else:
-            members = league.pool(name, facts.stacked.team(team), rivals[0])
+            stand_in = alone(usual_script(facts.spec, seat) or "random")
+            members = league.pool(name, seat, rivals[0]) or stand_in
         for member, (who, share) in members.items():
             found[member] = (who, found.get(member, (who, 0.0))[1] + weight * share)
     return found

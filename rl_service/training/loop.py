@@ -162,13 +162,15 @@ class Loop:
             seed=(self.config.seed, Purpose.PROMOTION, self.summary.env_steps),
         )
 
-    def _leave(self) -> None:
+    def _leave(self, *, cut_short: bool = False) -> None:
         self._drain()
         self._report()
         cast, policy = self.cast, self.roster.learning_policy(self.cast)
         name = f"{cast.planned.index + 1:03}-" + re.sub(r"[^\w-]+", "-", cast.planned.name)[:60]
+        if cut_short:  # the stage may go on with a larger budget, and a snapshot never changes
+            name += f"-at-{self.summary.env_steps}"
         policy.save(self.run.folder / "snapshots" / name)
-        self.league.add(name, policy)
+        self.league.add(name, policy, pooled=not cast.planned.is_passing)
         if len(self.casts) > 1:
             self.record.rating = self._rate(policy)
         self.reporter.stage_ended(self.summary, f"snapshots/{name}", len(self.casts))
@@ -189,8 +191,9 @@ class Loop:
         else:
             if not summary.curve or summary.curve[-1].env_steps < summary.env_steps:
                 self._validate()
+            cut_short = not self.record.ended_by
             self.record.ended_by = self.record.ended_by or "the run's budget was spent"
-            self._leave()
+            self._leave(cut_short=cut_short)
         (self.validator.best or self.roster.learning_policy(self.cast)).save(folder / "policy")
         summary.status = "interrupted" if interrupted else "finished"
         folder.write_json("summary.json", summary.model_dump())

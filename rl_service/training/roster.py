@@ -7,7 +7,6 @@ from typing import Any
 
 from rl_service.config import Config
 from rl_service.config.schema import Resources
-from rl_service.errors import UserError
 from rl_service.policy import Manifest, Policy, TeamEntry
 from rl_service.rllib.algorithm import TeamAlgorithm, TeamAlgorithmConfig
 from rl_service.rllib.learner import ReplayLearner
@@ -30,16 +29,14 @@ class Roster:
     def copy_weights(self, cast: Cast) -> None:
         for team, source in cast.planned.stage.copy_weights.items():
             found = self.league.latest(source)
-            if not found:
-                raise UserError(
-                    f"copy_weights: {source} has not learned before {cast.planned.name!r}"
-                )
+            assert found  # `check_sequence` saw to it
             self.benched.pop(team, None)
             copy = found.policy.recast(cast.facts.spec.team(team), cast.planned.env)
             self.league.add(f"copy of {found.name}", copy)
 
     def enter(self, cast: Cast) -> None:
-        keep_replay, replay = cast.planned.stage.keep_replay, None
+        before, replay = self._algorithm and self._algorithm.blueprint, None
+        keep_replay = bool(before and cast.planned.stage.keep_replay and cast.can_keep(before))
         reusable = self._algorithm and self._algorithm.blueprint == cast.blueprint
         if not reusable or cast.planned.stage.copy_weights:
             if self._algorithm:

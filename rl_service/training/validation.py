@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rl_service.config import Config
-from rl_service.config.plan import POOLS, env_choice
+from rl_service.config.plan import env_choice
 from rl_service.fitting import fits
 from rl_service.games import game_facts
 from rl_service.matches import play
@@ -31,11 +31,11 @@ class Validator:
         self.team = next(team.name for team in spec.teams if team.name in learners)
         stated = config.validation.opponents or config.opponents
         self.mixes = {
-            team.name: opponent_mix(spec, team, stated, False)
+            team.name: opponent_mix(spec, team, stated)
             for team in spec.teams
             if team.name != self.team and (stated or usual_script(spec, team))
         }
-        self.entrants = outside_entrants(spec, self.mixes, trust_code=trust_code)
+        self.entrants = outside_entrants(self.facts.stacked, self.mixes, trust_code=trust_code)
         self.sides = [self.team]
         self.sides += [t.name for t in spec.teams if t.name not in (self.team, *self.mixes)]
         self.best: Policy | None = None
@@ -79,17 +79,10 @@ class Validator:
         self.best_figures, self._best_against = state["figures"], state["against"]
 
     def _lineups(self, league: League) -> dict[str, Lineup]:
-        lineups = {}
-        for team, mix in self.mixes.items():
-            seat = self.facts.stacked.team(team)
-            if not league.candidates(seat):
-                mix = {name: w for name, w in mix.items() if name not in POOLS.values()}
-            mix = mix or {usual_script(self.facts.spec, seat) or "random": 1.0}
-            entrants = {(team, name): name for name in mix if name not in POOLS.values()}
-            lineups[team] = lineup(
-                self.facts, team, mix, {**entrants, **self.entrants}, league, self.sides
-            )
-        return lineups
+        return {
+            team: lineup(self.facts, team, mix, self.entrants, league, self.sides)
+            for team, mix in self.mixes.items()
+        }
 
     def _play(self, policy: Policy, lineups: dict[str, Lineup]) -> Scores:
         return play(
