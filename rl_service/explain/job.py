@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rl_service.episodes import EpisodeStore
+from rl_service.episodes.episode import fingerprint
 from rl_service.episodes.store import recording_of
 from rl_service.errors import UserError
 from rl_service.explain import presentation, tacview
@@ -41,6 +42,7 @@ class Summary:
     report: str
     ranking: str
     tables: str
+    acmi: str | None
     problems: tuple[str, ...]  # one for each file that could not be used
 
     def __str__(self) -> str:
@@ -48,7 +50,7 @@ class Summary:
             f"Episodes: {self.episodes_explained:,} explained, {self.episodes_skipped:,} done "
             f"before. Key decisions: {self.key_decisions:,}.\n"
             f"Report: {self.report}\nTables: {self.tables}"
-        )
+        ) + (f"\nTacview files: {self.acmi}" if self.acmi else "")
 
 
 def explain(
@@ -112,8 +114,9 @@ def explain(
     folder.write_json(RANKING_FILE, ranking)
     page = render(shown.document(ranking, list(problems.values())))
     folder.write_bytes(REPORT_FILE, page.encode())
+    acmi_folder = folder / f"acmi/{tables.key}"
     if acmi:
-        problems |= tacview.export_missing(folder / "acmi", store, tables, index)
+        problems |= tacview.export_missing(acmi_folder, store, tables, index)
 
     summary = Summary(
         episodes_explained=explained,
@@ -122,6 +125,7 @@ def explain(
         report=str(folder / REPORT_FILE),
         ranking=str(folder / RANKING_FILE),
         tables=str(tables.folder),
+        acmi=str(acmi_folder) if acmi else None,
         problems=tuple(sorted(set(problems.values()))),
     )
     if track:
@@ -146,6 +150,7 @@ def _log_what_is_new(
     log_explanation(
         next(filter(None, links), None),
         folder,
+        key=fingerprint(summary.tables, shards),  # so overlapping runs share one MLflow run
         params={
             **settings.model_dump(mode="json"),
             "policy_digest": store.policy_digest,

@@ -43,8 +43,8 @@ class Tables:
     """A shard's results depend only on it and the key, so writing them twice changes nothing."""
 
     def __init__(self, out: Folder, policy_digest: str, settings: Settings) -> None:
-        key = fingerprint(FORMAT_VERSION, policy_digest, settings.model_dump(mode="json"))
-        self.path = f"tables/{key}"
+        self.key = fingerprint(FORMAT_VERSION, policy_digest, settings.model_dump(mode="json"))
+        self.path = f"tables/{self.key}"
         self.folder = out / self.path
 
     def finished(self) -> set[str]:

@@ -6,7 +6,6 @@ import logging
 import os
 import threading
 import time
-import uuid
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
@@ -139,6 +138,7 @@ def log_explanation(
     link: Mapping[str, Any] | None,
     folder: Folder,
     *,
+    key: str,
     params: Mapping[str, Any],
     metrics: Mapping[str, float],
     files: Sequence[str],
@@ -146,7 +146,6 @@ def log_explanation(
     """One MLflow run, nested in the training run of `link`, with these files of `folder`."""
     link = link or {}
     destination = destination_for(folder, link.get("experiment", "explanations"), link.get("uri"))
-    key = uuid.uuid4().hex
     with Tracker(destination, folder) as tracker:
         tracker.start(key, "explanation", parent=link.get("key"), params=params)
         tracker.metrics(key, metrics, 0)
