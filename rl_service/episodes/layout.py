@@ -128,4 +128,7 @@ def parts_of(observation: ObservationSpec) -> Iterator[tuple[Part, slice, tuple[
 
 
 def part_name(part: Part) -> str:
-    return ".".join(map(str, part.path)) or ("image" if part.kind == "image" else "observation")
+    """A Tuple's indices alone would name nothing."""
+    kind = "image" if part.kind == "image" else "observation"
+    keyed = any(isinstance(key, str) for key in part.path)
+    return ".".join(map(str, part.path if keyed else (kind, *part.path)))

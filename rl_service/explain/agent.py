@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -56,6 +57,8 @@ class AgentExplainer:
         """Why the agent acts as it does on row `now`; its last manoeuvre began on row `since`."""
         if self.settings.baseline == "step":
             since = now - 1
+        if self.agent.action.kind == "discrete":  # from where it first chose something else
+            since += int((trace.actions[since:now, 0] != trace.actions[now, 0]).argmax())
         target = self.target(trace, since, now)
         x, baselines = trace.observations[now], trace.observations[[since]]
         if self.settings.baseline == "background":
@@ -80,7 +83,7 @@ class AgentExplainer:
             outputs=target.names,
             before=result.baseline_output[:-1],
             after=result.output[:-1],
-            moved=float(abs(change).max()),
+            moved=float(abs(change).max()) / self._full_move(trace, since, now, target),
             inputs=self.inputs.explained,
             values=values[:, :-1],
             stderr=stderr[:, :-1],
@@ -92,6 +95,7 @@ class AgentExplainer:
             typical=self.settings.baseline == "background",
             held=bool(self.inputs.held),
             forced=self._forced(trace, since, now, target),
+            kept=self._kept(trace, since, now),
         )
         return sentences.with_sentence(decision, context)
 
@@ -112,8 +116,7 @@ class AgentExplainer:
         action = self.agent.action
         if action.kind == "box":
             return Target(action.names, self.outputs, action_ranges(action))
-        new = int(trace.actions[now, 0])
-        old = self._rival(trace, since, now)
+        old, new = self._rival(trace, since, now), int(trace.actions[now, 0])
 
         def margin(rows: Floats) -> Floats:
             scores = self.outputs(rows)
@@ -123,15 +126,22 @@ class AgentExplainer:
         return Target((name,), margin, np.ones(1), (old, new))
 
     def _rival(self, trace: Trace, since: int, now: int) -> int:
-        """The choice that was replaced: the first other one since, or else the runner-up."""
-        earlier, new = trace.actions[since:now, 0].astype(int), int(trace.actions[now, 0])
-        if (earlier != new).any():
-            return int(earlier[earlier != new][0])
+        """The choice that was replaced, or if none was, the runner-up."""
+        old, new = trace.actions[[since, now], 0].astype(int).tolist()
+        if old != new:
+            return old
         scores = self.outputs(trace.observations[[now]])[0].astype(np.float64)
         if trace.masks is not None:
             scores[~trace.masks[now]] = -np.inf
         scores[new] = -np.inf
         return int(scores.argmax())
+
+    def _full_move(self, trace: Trace, since: int, now: int, target: Target) -> float:
+        """Scores have no range, so the change of margin that changed the choice counts as one."""
+        if target.choices is None:
+            return 1.0
+        before, after = np.ravel(target.f(trace.observations[[since, now]])).tolist()
+        return math.inf if self._kept(trace, since, now) else abs(after - before) or math.inf
 
     def _forced(self, trace: Trace, since: int, now: int, target: Target) -> str:
         """What the action mask did, which no score can show."""
@@ -141,6 +151,11 @@ class AgentExplainer:
         if trace.masks[since, old] and not trace.masks[now, old]:
             return f"{spoken(names[old])} was no longer allowed"
         return "" if trace.masks[since, new] else f"{spoken(names[new])} had become allowed"
+
+    def _kept(self, trace: Trace, since: int, now: int) -> str:
+        """The choice, where the manoeuvre changed and it did not."""
+        action, (old, new) = self.agent.action, trace.actions[[since, now], 0]
+        return spoken(action.names[int(new)]) if action.kind == "discrete" and old == new else ""
 
     def _shapley(self, f: Function, x: Floats, baselines: Floats, evaluations: int) -> Attribution:
         evaluations = max(evaluations, 2 * fewest_evaluations(len(self.inputs.explained)))

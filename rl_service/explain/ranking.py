@@ -12,6 +12,7 @@ import pyarrow as pa
 from rl_service.episodes import Episode
 from rl_service.explain.agent import AgentExplainer, Trace
 from rl_service.explain.episode import EpisodeExplainer
+from rl_service.explain.sentences import from_its_side
 
 RANKING_FILE = "ranking.json"
 FORMAT_VERSION = 1
@@ -39,14 +40,12 @@ def rank(
         names = [member.agent.name for member in members]
         inputs = {each.name: each for member in members for each in member.inputs.explained}
         sums = {key: sum(totals[name][key] for name in names) for key in inputs}
-        # Teammates' features of one name may each speak of their own unit.
-        phrases = {(each.name, each.phrase) for one in members for each in one.inputs.explained}
-        wordings = Counter(name for name, _ in phrases)
+        phrases = _shared_phrases(members)
         whole, count = sum(sums.values()) or 1.0, sum(steps[name] for name in names)
         return [
             {
                 "name": key,
-                "phrase": inputs[key].phrase if wordings[key] == 1 else key,
+                "phrase": phrases[key],
                 "members": [feature.name for feature in inputs[key].features],
                 "importance": sums[key] / count,
                 "share": sums[key] / whole,
@@ -74,6 +73,19 @@ def rank(
     return {"format_version": FORMAT_VERSION, "settings": settings, "teams": teams}
 
 
+def _shared_phrases(members: list[AgentExplainer]) -> dict[str, str]:
+    """Teammates' features of one name may each speak of their own unit."""
+    plain, own = defaultdict(set), defaultdict(set)
+    for member in members:
+        for each in member.inputs.explained:
+            plain[each.name].add(each.phrase)
+            own[each.name].add(from_its_side(each.phrase, member.agent.name))
+    return {
+        name: next(min(each) for each in (plain[name], own[name], {name}) if len(each) == 1)
+        for name in plain
+    }
+
+
 def _check(
     traces: list[tuple[AgentExplainer, Trace]], order: list[str], generator: np.random.Generator
 ) -> list[dict[str, float]]:
@@ -85,10 +97,9 @@ def _check(
     steps = [(*pair, row) for pair in traces for row in range(1, len(pair[1].observations))]
     if not sizes or not steps:
         return []
-    moves = []
+    moves, rank_of = [], {name: rank for rank, name in enumerate(order)}
     for step in generator.permutation(len(steps))[:CHECK_STEPS]:
         explainer, trace, row = steps[step]
-        rank_of = {name: rank for rank, name in enumerate(order)}
         ranks = np.array(
             [rank_of.get(name, len(order)) for name in explainer.inputs.grouping.names]
         )

@@ -18,12 +18,14 @@ BARELY_MOVED = 0.02  # of an output's range
 NOTABLE_SHARE = 0.05
 MAIN_SHARE = 0.4
 QUESTION = "whether "  # how the phrase of a yes-or-no feature starts
+_DISTANCE = re.compile("the distance (?:from (.+?) )?to (.+)")
 
 
 class Context(NamedTuple):
     typical: bool  # the baseline is a background set
     held: bool  # some features are held
     forced: str  # what an action mask did, or nothing
+    kept: str  # a discrete choice that did not change, or nothing
 
 
 def readings(inputs: list[Input], baselines: Floats, x: Floats) -> Doubles:
@@ -68,6 +70,14 @@ def spoken(label: str) -> str:
     return {"split_s": "split-S", "immelmann": "Immelmann"}.get(label, label.replace("_", " "))
 
 
+def from_its_side(phrase: str, agent: str) -> str:
+    """For lead, "the speed of lead" is "its speed", and "from lead to blue" "from it to blue"."""
+    name = rf"(?:the )?(?<![\w-]){re.escape(agent)}(?![\w-])"
+    owned = rf"\bthe ((?:(?!(?:of|from|to|the|that|is|lies) )\w+ )+?)of {name}(?! and)"
+    phrase = re.sub(owned, lambda match: f"its {match[1].rstrip()}", phrase)
+    return re.sub(rf"(?<= ){name}", "it", phrase)
+
+
 def with_sentence(decision: Decision, context: Context) -> Decision:
     switch = decision.switch
     when = f"step {switch.step}" if switch.time_s is None else f"{switch.time_s:g} s"
@@ -78,6 +88,8 @@ def with_sentence(decision: Decision, context: Context) -> Decision:
 def _why(decision: Decision, context: Context) -> str:
     if context.forced:
         return f", because {context.forced}"
+    if context.kept:
+        return f", while it went on choosing {context.kept}"
     if decision.moved < BARELY_MOVED:
         if context.held:
             return "; the features that are not held barely changed its action"
@@ -96,22 +108,35 @@ def _why(decision: Decision, context: Context) -> str:
 
 def _clause(decision: Decision, row: int, context: Context) -> str:
     cause, (before, after) = decision.inputs[row], decision.readings[row]
-    # "The speed of lead" is "its speed", but "the bearing from blue of lead" stays.
-    own = rf"^the ((?:(?!of |from |to )\w+ )+)of (?:the )?{re.escape(decision.agent)}$"
-    phrase = re.sub(own, r"its \1", cause.phrase).rstrip()
-    feature = cause.feature
+    phrase, feature = from_its_side(cause.phrase, decision.agent), cause.feature
     if feature is None:
         return f"{phrase} {'was unusual' if context.typical else 'changed'}"
     if phrase.startswith(QUESTION):
-        fact = phrase.removeprefix(QUESTION)
-        return f"now {fact}" if after > before else f"it is no longer so that {fact}"
+        return _answer(phrase.removeprefix(QUESTION), after > before)
     now = quantity(after, feature.unit)
     if context.typical:
         return f"{phrase} was {now}, against {quantity(before, feature.unit)} on average"
     change, verb = after - before, "rose" if after > before else "fell"
     if feature.wraps:
         change, verb = math.remainder(change, _full_turn(feature.unit)), "swung"
-    return f"{phrase} {verb} by {quantity(abs(change), feature.unit)} (to {now})"
+    size = quantity(abs(change), feature.unit)
+    if ends := _DISTANCE.fullmatch(phrase):
+        return f"{_movement(ends[1] or 'it', ends[2], size, change < 0)} (now {now})"
+    return f"{phrase} {verb} by {size} (to {now})"
+
+
+def _movement(origin: str, end: str, size: str, closer: bool) -> str:
+    if end == "it":
+        origin, end = end, origin
+    if closer:
+        return f"{end} came {size} closer" + ("" if origin == "it" else f" to {origin}")
+    return f"{end} got {size} further " + ("away" if origin == "it" else f"from {origin}")
+
+
+def _answer(fact: str, yes: bool) -> str:
+    if " is " in fact:
+        return fact.replace(" is ", " is now " if yes else " is no longer ", 1)
+    return f"now {fact}" if yes else f"it is no longer so that {fact}"
 
 
 def _full_turn(unit: str) -> float:

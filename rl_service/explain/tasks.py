@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
+from threadpoolctl import threadpool_limits
+
 from explainers.errors import ExplainError
 from rl_service.episodes import EpisodeStore
 from rl_service.errors import UserError
@@ -40,10 +42,24 @@ def explain_shards(job: Job, shards: list[str], workers: int | None) -> Iterator
     """At most `workers` tasks run at once, and with 0 there is no Ray."""
     # In a random order, so that two runs which overlap seldom take the same shard at once.
     waiting = random.SystemRandom().sample(shards, len(shards))
-    if workers == 0 or not waiting:
-        yield from (explain_shard(job, shard) for shard in waiting)
-        return
+    if _needs_ray(len(waiting), workers):
+        yield from _as_ray_tasks(job, waiting, workers)
+    else:
+        # NumPy's and torch's threads would fight over the cores. Ray's workers have one each.
+        with threadpool_limits(1, user_api="blas"):
+            yield from (explain_shard(job, shard) for shard in waiting)
 
+
+def _needs_ray(shards: int, workers: int | None) -> bool:
+    """Unasked, Ray is not started for a single shard, which is done sooner without it."""
+    if workers == 0 or shards == 0:
+        return False
+    from rl_service.cluster import on_cluster
+
+    return workers is not None or shards > 1 or on_cluster()
+
+
+def _as_ray_tasks(job: Job, waiting: list[str], workers: int | None) -> Iterator[Done]:
     import ray
 
     from rl_service.cluster import ray_session

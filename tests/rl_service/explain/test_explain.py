@@ -49,8 +49,8 @@ def test_a_turn_is_put_down_to_the_feature_that_causes_it(approach):
         assert 20 <= decision.step <= 22
         assert decision.sentence == (
             f"At {decision.step} s runner went from straight to left turn, mainly because the "
-            f"distance to the gate fell by {0.2 * decision.step:.2g} km "
-            f"(to {10 - 0.2 * decision.step:.2g} km)."
+            f"gate came {0.2 * decision.step:.2g} km closer "
+            f"(now {10 - 0.2 * decision.step:.2g} km)."
         )
     for _, causes in table(summary, "contributions").groupby("episode_id"):
         assert list(causes.feature) == ["gap", "wind"]
@@ -78,11 +78,11 @@ def test_the_ranking_estimates_the_sum_over_all_steps(approach):
 def test_choices_are_explained_by_margins_patches_and_masks(tmp_path):
     summary = explain(record(tmp_path, Signals(1), 1))
     assert list(table(summary, "decisions").sentence) == [
-        "At step 10 driver went from wait to go, mainly because the top right of image changed.",
+        "At step 10 driver went from wait to go, mainly because the top right of image.0 changed.",
         "At step 25 driver went from go to wait, because go was no longer allowed.",
     ]
     first = table(summary, "contributions").query("step == 10")
-    assert list(first.feature) == ["image, top right", "clock"]
+    assert list(first.feature) == ["image.0, top right", "clock"]
     np.testing.assert_allclose(np.stack(first["values"]), [[3], [0.1]], rtol=1e-5)
     with pytest.raises(UserError, match="signals has no tracks"):
         explain(tmp_path, acmi=True)
@@ -122,7 +122,7 @@ def test_a_moved_folder_is_explained_through_a_uri_and_exported(approach, tmp_pa
     moved = Path(shutil.move(approach, tmp_path / "moved"))
     result = run_command(moved.as_uri(), "--out", (tmp_path / "out").as_uri(), "--acmi")
     assert result.exit_code == 0, result.output
-    files = list((tmp_path / "out" / "acmi").iterdir())
+    files = list(tmp_path.glob("out/acmi/*/*.acmi"))
     assert len(files) == 6
     (track,) = read_tracks(files[0])
     np.testing.assert_allclose(np.linalg.norm(np.diff(track.position_m, axis=0), axis=1), 100, 0.01)

@@ -21,21 +21,22 @@ def test_a_turn_is_explained_a_few_steps_after_it_starts():
     assert (updates[15].manoeuvre, updates[-1].manoeuvre) == ("straight", "left_turn")
     (decision,) = [update.decision for update in updates if update.decision]
     assert 20 < decision.switch.step <= 26
-    assert "mainly because the distance to the gate fell" in decision.sentence
+    assert "mainly because the gate came 4" in decision.sentence
     np.testing.assert_allclose(decision.values[0], [0.1, 0], atol=1e-6)
 
 
 def test_without_a_scene_it_follows_the_action_and_remembers_an_old_baseline():
     live = LiveExplainer(policy_for(Signals(1)), "driver")
-    seen = np.zeros(37)
+    image, clock = seen = np.zeros((6, 6, 1)), np.zeros(1)
     for step in range(400):
-        seen[36] = step / 1000
+        clock[0] = step / 1000
         assert live.update(seen) == ("wait", None)
-    seen[5] = 1
+    image[0, 5] = 1
     manoeuvre, decision = live.update(seen)
     assert (manoeuvre, decision.outputs) == ("go", ("margin of go over wait",))
     assert (decision.before[0], decision.after[0]) == pytest.approx((-1, 2.399))
-    assert "no longer allowed" in live.update(seen, action_mask=[1, 0, 1]).decision.sentence
+    barred = live.update(seen, info={"action_mask": [1, 0, 1]})
+    assert "no longer allowed" in barred.decision.sentence
     live.reset()
     assert live.update(seen) == ("go", None)
 
@@ -52,7 +53,7 @@ def test_mistakes_are_named():
     with pytest.raises(UserError, match="no agent 'walker'; it has runner"):
         LiveExplainer(policy_for(game), "walker")
     live = LiveExplainer(policy_for(game), "runner", game.spec.scene)
-    with pytest.raises(UserError, match="observes 4 finite numbers"):
+    with pytest.raises(UserError, match=r"runner: the observation has shape \(5,\)"):
         live.update(np.zeros(5), np.zeros(3))
     with pytest.raises(UserError, match="position_m"):
         live.update(np.zeros(4))

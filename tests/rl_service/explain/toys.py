@@ -89,7 +89,7 @@ class Signals(Toy):
 
     def __init__(self, worlds):
         super().__init__(worlds)
-        parts = (Part((6, 6, 1), "image"), Part((1,)))
+        parts = (Part((6, 6, 1), "image", (0,)), Part((1,), path=(1,)))
         observation = ObservationSpec(parts, (Feature("clock"),))
         agent = AgentSpec("driver", observation, DiscreteAction(("wait", "go", "park")))
         self.spec = GameSpec("signals", (TeamSpec("home", (agent,), masked=True),))
