@@ -83,7 +83,7 @@ class Motion:
 def measure_motion(
     time_s: np.ndarray, position: np.ndarray, *, flat: bool, ongoing: bool = False
 ) -> Motion:
-    """`time_s` (n,) and `position` (n, 3). `flat` ignores height; `ongoing` expects more samples."""
+    """`time_s` (n,) and `position` (n, 3). `flat` ignores height; `ongoing` expects more."""
     if len(time_s) == 1:
         time_s, position = np.r_[time_s, time_s + SLICE_S], position[[0, 0]]
     velocity = estimate_velocity(time_s - time_s[0], position * [1, 1, not flat])

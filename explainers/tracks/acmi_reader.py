@@ -13,11 +13,17 @@ import numpy as np
 
 from explainers.errors import ExplainError
 from explainers.tracks.projection import to_metres
-from explainers.tracks.text_files import MAX_LINE_BYTES, check_limits, check_track_count, open_text
-from explainers.tracks.track import Track, check_length
+from explainers.tracks.text_files import (
+    MAX_LINE_BYTES,
+    MAX_OBJECTS,
+    check_lengths,
+    check_limits,
+    check_track_count,
+    open_text,
+)
+from explainers.tracks.track import Track
 
 FILE_TYPE_LINE = "FileType=text/acmi/tacview"
-MAX_OBJECTS = 200_000
 
 _GLOBAL_ID = 0
 _UNESCAPED_COMMA = re.compile(r"(?<!\\),")
@@ -57,12 +63,11 @@ class _Recording:
         else:
             identifier, *properties = _UNESCAPED_COMMA.split(line)
             object_id = _object_id(identifier)
-            for entry in filter(None, properties):
-                key, equals, value = entry.partition("=")
+            for key, value in dict(entry.partition("=")[::2] for entry in properties).items():
                 if object_id == _GLOBAL_ID:
                     if key in self.reference_deg:
                         self.reference_deg[key] = _number(value)
-                elif not equals and "|" in key:
+                elif not value and "|" in key:
                     raise ValueError("a comma splits the position; decimals take a point")
                 else:
                     self._set(object_id, key.strip(), value.strip())
@@ -87,12 +92,13 @@ class _Recording:
             if part:
                 target.place[axis] = _number(part)
         target.samples.extend((self.time_s, *target.place))
-        check_length(target.name, len(target.samples) // 4)
 
 
 def read_acmi(path: Path) -> list[Track]:
     """One track for each aircraft, in metres from the file's reference point."""
     check_limits(path)
+    with open_text(path) as stream:
+        check_lengths(line.partition(",")[0][:16] for line in stream if ",T=" in line)
     recording = _Recording()
     with open_text(path) as stream:
         lines = _logical_lines(path, stream)
@@ -132,6 +138,8 @@ def _logical_lines(path: Path, stream: Iterable[str]) -> Iterator[tuple[int, str
 
 def _check_header(path: Path, lines: Iterator[tuple[int, str]]) -> None:
     (_, file_type), (_, version) = next(lines, (0, "")), next(lines, (0, ""))
+    if not file_type:
+        raise ExplainError(f"{path} is empty.")
     if file_type != FILE_TYPE_LINE:
         raise ExplainError(
             f"{path} is not a Tacview recording in UTF-8: it must begin with {FILE_TYPE_LINE}, "

@@ -2,9 +2,11 @@
 
 import csv
 import re
+import sys
 import unicodedata
 from array import array
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import islice
@@ -15,12 +17,13 @@ import numpy as np
 
 from explainers.errors import ExplainError
 from explainers.tracks.decimals import decimal_mark_shown, first_ambiguous, parse_number
-from explainers.tracks.text_files import check_limits, check_track_count, open_text
-from explainers.tracks.track import MAX_TRACK_SAMPLES, LabelledTrack, Track, check_length
+from explainers.tracks.text_files import check_lengths, check_limits, check_track_count, open_text
+from explainers.tracks.track import MAX_TRACK_SAMPLES, LabelledTrack, Track
 
 _HEADER_SEARCH_LINES = 100
 _SEPARATORS = ",;\t|"
 _NAME_COLUMNS = ("aircraft", "agent", "callsign", "name")
+_MARK = re.compile("[.,]")
 _NOT_DATA = re.compile(r"# |totals?:?\s*$", re.IGNORECASE)  # a comment, or a spreadsheet's sums
 
 
@@ -77,6 +80,7 @@ def read_labelled_tracks(
     named = [column for column in (csv_format.name, label) if column]
     header = _find_header(path, csv_format.numeric + named)
     name = csv_format.name or next((key for key in _NAME_COLUMNS if key in header.keys), None)
+    check_lengths(_owners(path, header, name))
     mark = csv_format.decimal_mark or _find_decimal_mark(path, header, csv_format.numeric)
 
     tracks: dict[str, _Samples] = {}
@@ -95,7 +99,6 @@ def read_labelled_tracks(
         samples = tracks[track_name]
         samples.lines.append(line)
         samples.labels.append(manoeuvre)
-        check_length(track_name, len(samples.lines))
         for column, cell in zip(csv_format.numeric, numbers, strict=True):
             try:
                 samples.numbers.append(parse_number(cell, mark))
@@ -147,6 +150,27 @@ def _reader(lines: Iterator[str], separator: str, *, strict: bool = False) -> An
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
+@contextmanager
+def _open_rows(path: Path, header: _Header) -> Iterator[Any]:
+    """A `csv.reader` of the lines below the header."""
+    with open_text(path) as stream:
+        reader = _reader(islice(stream, header.line, None), header.separator, strict=True)
+        try:
+            yield reader
+        except csv.Error as error:
+            raise ExplainError(
+                f"{path}, line {header.line + reader.line_num}: {error}. Check the quotes."
+            ) from error
+
+
+def _owners(path: Path, header: _Header, name: str | None) -> Iterator[str]:
+    """The track of each row that is not empty."""
+    place = header.keys.index(_key(name)) if name else sys.maxsize
+    with _open_rows(path, header) as reader:
+        for cells in filter(any, reader):
+            yield cells[place] if place < len(cells) else path.stem
+
+
 def _rows(
     path: Path, header: _Header, columns: list[str] | list[str | None]
 ) -> Iterator[tuple[int, list[str]]]:
@@ -156,24 +180,18 @@ def _rows(
             raise ExplainError(f"{path}, line {header.line}: two columns are named {column}.")
     places = [header.keys.index(_key(column)) if column else None for column in columns]
     width = max(place for place, key in enumerate(header.keys) if key) + 1
-    with open_text(path) as stream:
-        reader = _reader(islice(stream, header.line, None), header.separator, strict=True)
-        try:
-            for cells in reader:
-                line = header.line + reader.line_num
-                if not "".join(cells).strip() or _NOT_DATA.match(cells[0]):
-                    continue
-                if "".join(cells[len(header.keys) :]).strip():
-                    raise ExplainError(
-                        f"{path}, line {line}: {len(cells)} cells under {width} column names. "
-                        f"A cell that holds {header.separator!r} needs quotes."
-                    )
-                cells += [""] * (width - len(cells))
-                yield line, ["" if place is None else cells[place].strip() for place in places]
-        except csv.Error as error:
-            raise ExplainError(
-                f"{path}, line {header.line + reader.line_num}: {error}. Check the quotes."
-            ) from error
+    with _open_rows(path, header) as reader:
+        for cells in reader:
+            line = header.line + reader.line_num
+            if not "".join(cells).strip() or _NOT_DATA.match(cells[0]):
+                continue
+            if "".join(cells[len(header.keys) :]).strip():
+                raise ExplainError(
+                    f"{path}, line {line}: {len(cells)} cells under {width} column names. "
+                    f"A cell that holds {header.separator!r} needs quotes."
+                )
+            cells += [""] * (width - len(cells))
+            yield line, ["" if place is None else cells[place].strip() for place in places]
 
 
 def _find_decimal_mark(path: Path, header: _Header, columns: list[str]) -> str:
@@ -181,6 +199,8 @@ def _find_decimal_mark(path: Path, header: _Header, columns: list[str]) -> str:
     doubtful_marks = ",." if header.separator == ";" else ","
     doubt = None
     for line, cells in islice(_rows(path, header, columns), MAX_TRACK_SAMPLES):
+        if not _MARK.search("".join(cells)):
+            continue
         if mark := next(filter(None, map(decimal_mark_shown, cells)), None):
             return mark
         if not doubt and (cell := first_ambiguous(cells, doubtful_marks)):

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 
 # 1,234 and 1.234 are each a thousand in one country and about one in another.
@@ -28,7 +29,7 @@ def first_ambiguous(cells: Iterable[str], marks: str) -> str | None:
 
 def parse_number(cell: str, decimal_mark: str) -> float:
     """Raises ValueError unless the cell is a finite number with this decimal mark."""
-    cell = cell.replace("−", "-")
+    cell = unicodedata.normalize("NFKC", cell).replace("−", "-")  # full-width digits, thin spaces
     if _GROUPED[decimal_mark].fullmatch(cell):
         cell = re.sub(rf"[^-\d{decimal_mark}]", "", cell)
     elif decimal_mark == "," and "." in cell:

@@ -4,17 +4,23 @@ import io
 import lzma
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import IO
 
 from explainers.errors import ExplainError
+from explainers.tracks.track import check_length
 
 MAX_FILE_BYTES = 512 * 2**20
 MAX_LINES = 10_000_000
 MAX_LINE_BYTES = 2**20
 MAX_TRACKS = 10_000
+MAX_OBJECTS = 200_000  # in a Tacview file, aircraft or not
+
+_BATCH_ROWS = 100_000
 
 # zipfile reports a password or an unknown compression method as a RuntimeError.
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError)
@@ -33,6 +39,15 @@ def check_limits(path: Path) -> None:
             if line_bytes + len(unbroken.partition(b"\n")[0]) >= MAX_LINE_BYTES:
                 raise ExplainError(f"{path} has a line over the limit of {MAX_LINE_BYTES:,} bytes.")
             line_bytes = len(unbroken.rpartition(b"\n")[2])
+
+
+def check_lengths(owners: Iterator[str]) -> None:
+    """Refuses a track that is too long, given whose each row is. Parsing takes ten times longer."""
+    rows: Counter[str] = Counter()
+    # With more owners than that, a reader soon refuses the file for their number.
+    while len(rows) <= MAX_OBJECTS and (batch := list(islice(owners, _BATCH_ROWS))):
+        rows.update(batch)
+        check_length(*rows.most_common(1)[0])
 
 
 @contextmanager

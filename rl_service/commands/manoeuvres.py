@@ -25,12 +25,15 @@ def manoeuvres(
         bool, typer.Option("--flat", help="Ignore height, and give turn and speed classes.")
     ] = False,
     model: Annotated[
-        Path | None, typer.Option(metavar="FILE.bif", help="Tables to use for the shipped ones.")
+        Path | None,
+        typer.Option(metavar="FILE.bif", help="Tables to use instead of the shipped ones."),
     ] = None,
     time_column: Annotated[str, typer.Option(help="Seconds.", rich_help_panel=_CSV)] = "time_s",
     east_column: Annotated[str, typer.Option(help="Metres.", rich_help_panel=_CSV)] = "east_m",
     north_column: Annotated[str, typer.Option(help="Metres.", rich_help_panel=_CSV)] = "north_m",
-    up_column: Annotated[str, typer.Option(help="Metres.", rich_help_panel=_CSV)] = "up_m",
+    up_column: Annotated[
+        str, typer.Option(help="Metres. Not needed with --flat.", rich_help_panel=_CSV)
+    ] = "up_m",
     name_column: Annotated[
         str | None,
         typer.Option(
