@@ -34,7 +34,7 @@ class View(NamedTuple):
 class Result(NamedTuple):
     """What one step did. The agent axis covers every team.
 
-    An outside env may go on rewarding an agent that is already out.
+    An agent that is already out may still share in its team's rewards.
     """
 
     reward_parts: Floats  # (worlds, agents, parts), unweighted

@@ -11,7 +11,7 @@ from envs.fleet import Sightings, read
 from envs.flight import energy_height_m
 from envs.game import Flags, Floats
 from envs.simd import Table, logistic, subkernel, worlds_first
-from envs.teaming.model import LEAD, Airframe, Rules, State
+from envs.teaming.model import LEAD, Rules, State
 from envs.teaming.rules import Events
 
 # The paper's five step terms lie within ±0.5 and their weights sum to 0.6, so a whole episode of
@@ -27,13 +27,15 @@ WEIGHTS = {
     "energy": 0.1,
     "pincer": 0.05,
     "timing": 0.05,
-    "radar": 0.0,
+    "lead_angle": 0.0,
+    "lead_radar": 0.0,
     "step": 0.0,
 }
 PARTS = len(WEIGHTS)
 LEFT_AIRSPACE, COLLISION, LEAD_LOST, BLUE_LOST, WINGMAN_LOST = range(5)
-ANGLE, DISTANCE, ENERGY, PINCER, TIMING, RADAR, STEP = range(5, PARTS)
-_SHARED = (LEAD_LOST, BLUE_LOST, WINGMAN_LOST, PINCER, TIMING)  # the same for all of red
+ANGLE, DISTANCE, ENERGY, PINCER, TIMING, LEAD_ANGLE, LEAD_RADAR, STEP = range(5, PARTS)
+# The same for all of red. Lost aircraft get these too, or a team about to lose would gain by dying.
+_SHARED = (LEAD_LOST, BLUE_LOST, WINGMAN_LOST, PINCER, TIMING, LEAD_ANGLE, LEAD_RADAR)
 _CENTRE = 0.5
 
 
@@ -55,16 +57,25 @@ def reward_parts(
     _losses(shared, state.alive, events)
     wingman_range_m = rules.airframes[blue - 1].missile_range_m  # unused without wingmen
     _teamwork(shared, seen, events.flew, wingman_range_m, slopes.timing)
+    _angle(shared[LEAD_ANGLE], seen, LEAD, events.flew[LEAD], 1.0)
+    _nearness(
+        shared[LEAD_RADAR],
+        seen.distance_m[LEAD],
+        events.flew[LEAD],
+        rules.airframes[LEAD].radar_range_m,
+        slopes.radar,
+    )
 
     parts = np.empty((aircraft, PARTS, worlds), np.float32)
     for index in range(aircraft):
         own, flew = parts[index], events.flew[index]
         is_blue = index == blue
-        side = np.float32(-1.0 if is_blue else 1.0)
+        side = -1.0 if is_blue else 1.0
         red, rival = (LEAD, LEAD) if is_blue else (index, blue)
-        _ranges(own, seen.distance_m[red], flew, rules.airframes[index], slopes)
+        missile_range_m = rules.airframes[index].missile_range_m
+        _nearness(own[DISTANCE], seen.distance_m[red], flew, missile_range_m, slopes.distance)
         _energy(own, state.fleet[index], state.fleet[rival], flew, slopes.energy)
-        _angle(own, seen.off_nose_rad[red], seen.aspect_rad[red], flew, side)
+        _angle(own[ANGLE], seen, red, flew, side)
         for part, flags in (
             (LEFT_AIRSPACE, events.left_airspace[index]),
             (COLLISION, events.collided[index]),
@@ -74,7 +85,7 @@ def reward_parts(
                 own[part, world] = flags[world]
         for part in _SHARED:
             for world in range(worlds):
-                own[part, world] = flew[world] * side * shared[part, world]
+                own[part, world] = side * shared[part, world]
     return worlds_first(parts)
 
 
@@ -110,21 +121,18 @@ def _teamwork(shared: Floats, seen: Sightings, flew: Flags, range_m: float, slop
 
 
 @subkernel
-def _angle(own: Floats, off_nose_rad: Table, aspect_rad: Table, flew: Flags, side: float) -> None:
+def _angle(part: Floats, seen: Sightings, red: int, flew: Flags, side: float) -> None:
+    off_nose_rad, aspect_rad = seen.off_nose_rad[red], seen.aspect_rad[red]
     for world in range(len(flew)):
         angles_rad = off_nose_rad[world] + aspect_rad[world]
-        own[ANGLE, world] = flew[world] * side * (_CENTRE - angles_rad * (1 / math.tau))
+        part[world] = flew[world] * side * (_CENTRE - angles_rad * (1 / math.tau))
 
 
 @subkernel
-def _ranges(own: Floats, distance_m: Table, flew: Flags, frame: Airframe, slopes: Slopes) -> None:
-    per_missile_m = slopes.distance / frame.missile_range_m
-    per_radar_m = slopes.radar / frame.radar_range_m
+def _nearness(part: Floats, distance_m: Table, flew: Flags, range_m: float, slope: float) -> None:
+    per_m = slope / range_m
     for world in range(len(flew)):
-        missile = slopes.distance - per_missile_m * distance_m[world]
-        radar = slopes.radar - per_radar_m * distance_m[world]
-        own[DISTANCE, world] = flew[world] * (logistic(missile) - _CENTRE)
-        own[RADAR, world] = flew[world] * logistic(radar)
+        part[world] = flew[world] * (logistic(slope - per_m * distance_m[world]) - _CENTRE)
 
 
 @subkernel

@@ -3,7 +3,8 @@ env: teaming
 env_args:
   opponent: minmax
   red_features: neutral  # what a lone lead sees is then what blue sees, so one can copy the other
-rewards: {angle: 0.5, radar: 0.3, step: -0.15, distance: 0, energy: 0, pincer: 0, timing: 0}
+rewards:
+  {angle: 0, distance: 0, energy: 0, pincer: 0, timing: 0, lead_angle: 1, lead_radar: 0.3, step: 0.1}
 algorithm:
   name: matd3
   hidden: [128, 128]

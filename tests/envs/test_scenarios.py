@@ -80,7 +80,6 @@ def test_any_action_keeps_the_game_sound(name):
         if count % 10 == 0:
             actions = extreme_moves(env, rng)
         result = env.step(actions).result
-        assert not result.reward_parts[out].any()
         assert result.terminated[out].all()
         assert ((result.outcome != NO_OUTCOME) == result.done).all()
         out = result.terminated & ~result.done[:, None]

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import envs
-from envs.batch import BatchEnv, weigh_parts
+from envs.batch import BatchEnv
 from envs.errors import EnvError
 from envs.registry import scenario, settings_class
 from tests.envs.teaming_reference import distance, off_nose
@@ -186,9 +186,9 @@ def test_step_rewards():
     *reds, blue = game.aircraft[0].tolist()
     aspects = [math.pi - off_nose(blue, red) for red in reds]
     gap_m = abs(distance(reds[1], blue) - distance(reds[2], blue))
-    views = [(reds[0], blue, 100e3, 50e3, 1), (reds[1], blue, 10e3, 20e3, 1)]
-    views += [(reds[2], blue, 10e3, 20e3, 1), (blue, reds[0], 100e3, 55e3, -1)]
-    for got, (own, other, missile_m, radar_m, side) in zip(parts, views, strict=True):
+    views = [(reds[0], blue, 100e3, 1), (reds[1], blue, 10e3, 1)]
+    views += [(reds[2], blue, 10e3, 1), (blue, reds[0], 100e3, -1)]
+    for got, (own, other, missile_m, side) in zip(parts, views, strict=True):
         own_energy, other_energy = (each[2] + each[3] ** 2 / 19.62 for each in (own, other))
         angles = off_nose(own, other) + math.pi - off_nose(other, own)
         expected = dict.fromkeys(got, 0) | {
@@ -197,21 +197,11 @@ def test_step_rewards():
             "energy": logistic(2 * (own_energy / other_energy - 1)) - 0.5,
             "pincer": side * (abs(aspects[1] - aspects[2]) / math.pi - 0.5),
             "timing": side * (logistic(-2 * (gap_m / 10e3 - 1)) - 0.5),
-            "radar": logistic(-2 * (distance(own, other) / radar_m - 1)),
+            "lead_angle": side * parts[0]["angle"],
+            "lead_radar": side * (logistic(-2 * (distance(reds[0], blue) / 50e3 - 1)) - 0.5),
             "step": 1,
         }
         assert got == pytest.approx(expected, abs=1e-6)
-
-
-def test_the_documented_weights_give_the_simple_step_reward():
-    game = started()
-    changes = dict.fromkeys(("distance", "energy", "pincer", "timing"), 0)
-    changes |= {"angle": 0.5, "radar": 0.3, "step": -0.15}
-    reward = weigh_parts(game.spec.reward_weights, changes) @ list(step(game)[0].values())
-    lead, *_, blue = game.aircraft[0].tolist()
-    angle = 1 - (off_nose(lead, blue) + math.pi - off_nose(blue, lead)) / math.tau
-    radar = logistic(-2 * (distance(lead, blue) / 50e3 - 1))
-    assert reward == pytest.approx(0.5 * angle + 0.3 * radar - 0.4, abs=1e-6)
 
 
 def event_rewards(game):
@@ -237,12 +227,12 @@ def test_event_rewards(rows, expected):
     assert event_rewards(started(rows, lock_steps=1, blue=short_sighted)) == expected
 
 
-def test_a_lost_wingman_is_flagged_earns_nothing_and_ends_the_teamwork():
+def test_a_lost_wingman_is_flagged_earns_only_what_red_shares_and_ends_the_teamwork():
     game = started([ROWS[0], LEAVING, *ROWS[2:]])
     step(game)
     before = physical(game, "red")
     lead, lost, *_ = step(game, red=(1, 1, 1))
-    assert not any(lost.values())
+    assert lost == dict.fromkeys(lost, 0) | {key: lead[key] for key in ("lead_angle", "lead_radar")}
     assert lead["pincer"] == lead["timing"] == lead["wingman_lost"] == 0
     after = physical(game, "red")
     assert (after["wingman_1_lost"], after["wingman_2_lost"]) == (1, 0)
