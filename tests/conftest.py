@@ -10,7 +10,12 @@ os.environ.pop("RAY_ADDRESS", None)
 
 TINY_TEAMING = {
     "env": "teaming",
-    "algorithm": {"hidden": [16, 16], "batch_size": 32, "steps_per_update": 32, "warmup_steps": 256},
+    "algorithm": {
+        "hidden": [16, 16],
+        "batch_size": 32,
+        "steps_per_update": 32,
+        "warmup_steps": 256,
+    },
     "validation": {"episodes": 8, "every_steps": 2048},
     "budget": {"env_steps": 4096},
 }
