@@ -109,8 +109,13 @@ class ArrayGame(Game):
     arrays: Any
 
     def snapshot(self) -> dict[str, NDArray[Any]]:
-        return {name: array.copy() for name, array in self.arrays._asdict().items()}
+        return {name: array.copy() for name, array in self._plain_arrays().items()}
 
     def restore(self, snapshot: Mapping[str, NDArray[Any]]) -> None:
-        for name, array in self.arrays._asdict().items():
+        for name, array in self._plain_arrays().items():
             array[...] = snapshot[name]
+
+    def _plain_arrays(self) -> dict[str, NDArray[Any]]:
+        """Views in which records are bytes, since a checkpoint file holds only plain numbers."""
+        arrays = self.arrays._asdict().items()
+        return {name: each.view(np.uint8) if each.dtype.names else each for name, each in arrays}

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import safetensors.numpy
 from pettingzoo.test import parallel_api_test, parallel_seed_test
 
 import envs
@@ -101,7 +102,9 @@ def test_a_snapshot_continues_alike_in_another_game(name):
     env, other, player = batch(name), batch(name), Random()
     for _ in range(STEPS - 20):
         env.step(moves(env, player))
-    assert other.restore(env.snapshot())
+    snapshot = env.snapshot()
+    snapshot["game"] = safetensors.numpy.load(safetensors.numpy.save(snapshot["game"]))
+    assert other.restore(snapshot)
     for _ in range(40):
         actions = moves(env, player)
         np.testing.assert_equal(other.step(actions).result, env.step(actions).result)
