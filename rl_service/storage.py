@@ -18,6 +18,7 @@ from rl_service.credentials import redact
 from rl_service.errors import UserError
 
 _PARTIAL = ".partial"
+_ENDPOINT_VARIABLES = {"AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3"}
 
 
 class Folder:
@@ -30,7 +31,7 @@ class Folder:
             self.filesystem, self.path = fs.LocalFileSystem(), self.location
             return
         # Without a region, the S3 client asks the cloud's metadata address for one.
-        if "endpoint_override" in self.location or os.environ.get("AWS_ENDPOINT_URL"):
+        if "endpoint_override" in self.location or _ENDPOINT_VARIABLES & os.environ.keys():
             os.environ.setdefault("AWS_EC2_METADATA_DISABLED", "true")
         try:
             self.filesystem, self.path = fs.FileSystem.from_uri(self.location)
@@ -58,14 +59,19 @@ class Folder:
         return f"{self.path.rstrip('/')}/{name}"
 
     def exists(self, name: str) -> bool:
-        return self.filesystem.get_file_info(self.file(name)).type != fs.FileType.NotFound
+        with self._faults("read from"):
+            return self.filesystem.get_file_info(self.file(name)).type != fs.FileType.NotFound
 
     def names(self) -> list[str]:
         """What lies directly in it, sorted, without files that are still being written."""
         return [name for name in self._entries() if not name.endswith(_PARTIAL)]
 
     def read_bytes(self, name: str) -> bytes:
-        with self.filesystem.open_input_stream(self.file(name), compression=None) as stream:
+        """Raises FileNotFoundError, for the caller to say what the file was."""
+        with (
+            self._faults("read from", passing=FileNotFoundError),
+            self.filesystem.open_input_stream(self.file(name), compression=None) as stream,
+        ):
             return stream.read()
 
     def read_json(self, name: str) -> Any:
@@ -116,31 +122,35 @@ class Folder:
             yield Path(scratch, "file")
 
     def delete(self, name: str) -> None:
-        with contextlib.suppress(FileNotFoundError):
+        with self._faults("delete from"), contextlib.suppress(FileNotFoundError):
             self.filesystem.delete_file(self.file(name))
 
     def delete_partial_files(self) -> None:
         """What a killed writer left. Only for a folder that nobody else is writing to."""
         for name in self._entries():
-            if name.endswith(_PARTIAL):
+            if name.endswith(_PARTIAL) or name.startswith(".tmp"):  # as safetensors names its own
                 self.delete(name)
 
     def _entries(self) -> list[str]:
         selector = fs.FileSelector(self.path, allow_not_found=True)
-        try:
+        with self._faults("list"):
             return sorted(info.base_name for info in self.filesystem.get_file_info(selector))
-        except OSError as error:
-            raise UserError(redact(f"cannot list {self}: {error}")) from None
 
     def _copy(self, source: str, destination: str, *, upload: bool) -> None:
         ends = [fs.LocalFileSystem(), self.filesystem]
         origin, target = ends if upload else reversed(ends)
-        try:
+        with self._faults("write to" if upload else "read from"):
             fs.copy_files(
                 source, destination, source_filesystem=origin, destination_filesystem=target
             )
+
+    @contextlib.contextmanager
+    def _faults(self, verb: str, passing: type[OSError] | tuple[()] = ()) -> Iterator[None]:
+        try:
+            yield
+        except passing:
+            raise
         except OSError as error:
-            verb = "write to" if upload else "read from"
             raise UserError(redact(f"cannot {verb} {self}: {error}")) from None
 
 
