@@ -9,6 +9,10 @@ from rl_service import packages
 
 if TYPE_CHECKING:
     from rl_service.cluster import ray_session
+    from rl_service.comparison.ablation import ablate
+    from rl_service.comparison.comparing import compare
+    from rl_service.comparison.cross_play import tournament
+    from rl_service.comparison.exploitability import exploit
     from rl_service.config import Config, load_config
     from rl_service.errors import UserError
     from rl_service.evaluation import evaluate
@@ -20,11 +24,15 @@ __all__ = [
     "Config",
     "Policy",
     "UserError",
+    "ablate",
+    "compare",
     "evaluate",
+    "exploit",
     "load_config",
     "load_policy",
     "ray_session",
     "register_envs",
+    "tournament",
     "train",
 ]
 
@@ -34,6 +42,10 @@ _MODULES = {
     "load_config": "config",
     "UserError": "errors",
     "evaluate": "evaluation",
+    "tournament": "comparison.cross_play",
+    "exploit": "comparison.exploitability",
+    "compare": "comparison.comparing",
+    "ablate": "comparison.ablation",
     "Policy": "policy",
     "load_policy": "policy",
     "ray_session": "cluster",

@@ -10,14 +10,18 @@ from envs.errors import EnvError
 from explainers.errors import ExplainError
 from policies.errors import LearningError
 from rl_service.commands import (
+    ablate,
     check_env,
+    compare,
     demo,
     evaluate,
     explain,
+    exploit,
     export,
     manoeuvres,
     presets,
     sync,
+    tournament,
     train,
 )
 from rl_service.credentials import redact
@@ -35,8 +39,12 @@ for command in (
     presets.presets,
     train.train,
     evaluate.evaluate,
+    tournament.tournament,
+    exploit.exploit,
+    compare.compare,
     explain.explain,
     manoeuvres.manoeuvres,
+    ablate.ablate,
     export.export,
     check_env.check_env,
     sync.sync,

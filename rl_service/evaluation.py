@@ -22,7 +22,7 @@ from rl_service.fitting import fits
 from rl_service.games import GameFacts, game_facts
 from rl_service.intervals import mean_interval, rate_interval
 from rl_service.jobs import refuse_temporary
-from rl_service.matches import play
+from rl_service.matches import play, usual_episodes
 from rl_service.policy import Policy
 from rl_service.scores import Scores
 from rl_service.seating import Entrant, Lineup, alone, entrant, known_team
@@ -81,8 +81,6 @@ def evaluate(
     `overrides` changes the env's settings, and names the env for a policy that has none. Other
     teams are played by `opponent`, else by their strongest script, else by the policy itself.
     """
-    if (episodes is not None and episodes < 1) or seed < 0:
-        raise UserError("episodes must be at least 1, and the seed at least 0")
     if record is not None:
         refuse_temporary(Folder(record), "the episodes")
     changes = as_assignments(overrides)
@@ -90,7 +88,7 @@ def evaluate(
     if opponent is None:
         opponent = changes.get("env_args.opponent")
     sides, lineups = _seats(facts.spec, who, team, opponent, trust_code)
-    episodes = episodes or (1000 if facts.batched else 100)
+    episodes = usual_episodes(facts, episodes, seed)
     opponents = {name: next(iter(lineup)) for name, lineup in lineups.items()}
 
     with contextlib.ExitStack() as stack:

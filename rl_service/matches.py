@@ -17,6 +17,13 @@ _BATCHED_WORLDS, _PYTHON_WORLDS = 512, 20
 _OBSERVED_NUMBERS = 1 << 20  # of all worlds together
 
 
+def usual_episodes(facts: GameFacts, episodes: int | None, seed: int) -> int:
+    """As many as the user asked for, or else the default. Checks both of their numbers."""
+    if (episodes is not None and episodes < 1) or seed < 0:
+        raise UserError("episodes must be at least 1, and the seed at least 0")
+    return episodes or (1000 if facts.batched else 100)
+
+
 def play(
     choice: EnvChoice,
     facts: GameFacts,

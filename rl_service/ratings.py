@@ -22,7 +22,21 @@ class Pairing(NamedTuple):
 
 def bradley_terry(pairings: Iterable[Pairing]) -> dict[str, float]:
     """400 points more means odds of ten to one. The ratings average 1000."""
-    pairings = list(pairings)
+    names, strength, _ = _fit(list(pairings))
+    return dict(zip(names, (CENTRE + ELO_PER_LOGIT * strength).tolist(), strict=True))
+
+
+def rating_intervals(pairings: Iterable[Pairing]) -> dict[str, tuple[float, float]]:
+    """95%, from the curvature of the likelihood. Draws make them wider than they need be."""
+    names, strength, curvature = _fit(list(pairings))
+    centring = np.eye(len(names)) - 1 / len(names)  # games cannot tell where the average lies
+    spread = np.sqrt(np.diag(centring @ np.linalg.solve(curvature, centring)))
+    ends = CENTRE + ELO_PER_LOGIT * (strength + special.ndtri([[0.025], [0.975]]) * spread)
+    return {name: (low, high) for name, (low, high) in zip(names, ends.T.tolist(), strict=True)}
+
+
+def _fit(pairings: list[Pairing]) -> tuple[list[str], np.ndarray, np.ndarray]:
+    """The players, their strengths in logits, and the curvature there."""
     names = sorted({name for each in pairings for name in each[:2]})
     points = np.zeros((len(names), len(names)))
     for first, second, won, games in pairings:
@@ -34,8 +48,9 @@ def bradley_terry(pairings: Iterable[Pairing]) -> dict[str, float]:
         chance = special.expit(strength[:, None] - strength)
         slope = (points - played * chance).sum(1) - strength / _PRIOR_SPREAD**2
         weight = played * chance * (1 - chance)
-        step = np.linalg.solve(np.diag(weight.sum(1) + _PRIOR_SPREAD**-2) - weight, slope)
+        curvature = np.diag(weight.sum(1) + _PRIOR_SPREAD**-2) - weight
+        step = np.linalg.solve(curvature, slope)
         strength += step / max(np.abs(step).max(initial=0), 1)
         if np.abs(step).max(initial=0) < 1e-10:
             break
-    return dict(zip(names, (CENTRE + ELO_PER_LOGIT * strength).tolist(), strict=True))
+    return names, strength, curvature

@@ -13,6 +13,8 @@ class Purpose(IntEnum):
     EVALUATION = 4
     RATING = 5
     PROMOTION = 6
+    TOURNAMENT = 7
+    ABLATION = 8
 
 
 def one_number(seed: Sequence[int]) -> int:

@@ -40,7 +40,4 @@ def evaluate(
             overrides=settings or [],
             trust_code=trust_code,
         )
-    if as_json:
-        options.print_json(result.as_dict())
-    else:
-        print(result)
+    options.print_result(result, as_json)

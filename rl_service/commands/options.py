@@ -46,3 +46,10 @@ def clean_output() -> Iterator[None]:
 
 def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2))
+
+
+def print_result(result: Any, as_json: bool) -> None:
+    if as_json:
+        print_json(result.as_dict())
+    else:
+        print(result)

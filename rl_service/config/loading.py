@@ -67,12 +67,12 @@ def load_config(
     else:
         document, folder = read_document(source), Path(source).expanduser().absolute().parent
     document = assigned(document, as_assignments(overrides))
-    config = validated(Config, assigned(document, _anchored_code(document, folder)))
+    config = validated(Config, assigned(document, anchored_code(document, folder)))
     plan_stages(config)
     return config
 
 
-def _anchored_code(document: Mapping[str, Any], folder: Path) -> dict[str, str]:
+def anchored_code(document: Mapping[str, Any], folder: Path) -> dict[str, str]:
     # A job's folder is a copy that differs each time, so paths in it must stay relative.
     job = job_working_folder()
     return {

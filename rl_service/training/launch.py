@@ -59,14 +59,7 @@ def train(
     run.check_free(config, resume=resume)
     destination = run.destination(config)
 
-    casts = [cast_stage(config, each, trust_code=trust_code) for each in plan_stages(config)]
-    validator = Validator(
-        config, [team for cast in casts for team in cast.learners], trust_code=trust_code
-    )
-    league = League(config.seed)
-    if config.warm_start:
-        _warm_start(league, config.warm_start, casts[0], trust_code)
-    check_sequence(casts, league, validator.facts)
+    casts, validator, league = prepare(config, trust_code=trust_code)
 
     with contextlib.ExitStack() as stack:
         stack.enter_context(_quiet_libraries())
@@ -99,6 +92,19 @@ def train(
         f"Kept the {kept}."
     )
     return summary
+
+
+def prepare(config: Config, *, trust_code: bool) -> tuple[list[Cast], Validator, League]:
+    """Writes nothing and starts nothing, so it also serves to check a config."""
+    casts = [cast_stage(config, each, trust_code=trust_code) for each in plan_stages(config)]
+    validator = Validator(
+        config, [team for cast in casts for team in cast.learners], trust_code=trust_code
+    )
+    league = League(config.seed)
+    if config.warm_start:
+        _warm_start(league, config.warm_start, casts[0], trust_code)
+    check_sequence(casts, league, validator.facts)
+    return casts, validator, league
 
 
 def new_run_path(name: str) -> str:

@@ -146,17 +146,20 @@ class RunFolder:
         names = self._checkpoints.names()
         return [name for name in names if name.removesuffix(".safetensors").isdecimal()]
 
-    def _check_same(self, config: Config) -> None:
+    def changes(self, config: Config, ignored: tuple[str, ...]) -> list[str]:
+        """How `config` differs from the run's own, outside the `ignored` sections."""
         before, now = (
             {key: redact(str(value)) for key, value in flattened(each.model_dump(mode="json"))}
             for each in (self.config(), config)
         )
-        changes = [
+        return [
             f"{key} was {before.get(key, 'not set')} and is now {now.get(key, 'not set')}"
             for key in {**before, **now}
-            if before.get(key) != now.get(key) and not key.startswith(_FREE_ON_RESUME)
+            if before.get(key) != now.get(key) and not key.startswith(ignored)
         ]
-        if changes:
+
+    def _check_same(self, config: Config) -> None:
+        if changes := self.changes(config, _FREE_ON_RESUME):
             raise UserError(
                 f"--resume needs the run's own settings, but {'; '.join(changes[:5])}. Only "
                 f"{', '.join(_FREE_ON_RESUME)} may change. Repeat the first command with --resume, "

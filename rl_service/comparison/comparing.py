@@ -1,0 +1,126 @@
+"""`compare`: checks a study, runs what is not done yet, and reports on all of it."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from envs.errors import EnvError
+from policies.errors import LearningError
+from rl_service.comparison.cross_play import tournament
+from rl_service.comparison.field import Run
+from rl_service.comparison.report import write_report
+from rl_service.comparison.results import Comparison, Estimate, ScoredRun, variant_results
+from rl_service.comparison.source_run import code_in
+from rl_service.comparison.study import Source, Study, Trial, dotted, load_study, plan_trials
+from rl_service.comparison.trials import Worker, carry_out_all, check_same, score_of, summary_of
+from rl_service.config.loading import Overrides
+from rl_service.config.plan import env_choice
+from rl_service.errors import UserError
+from rl_service.games import game_facts
+from rl_service.jobs import refuse_temporary
+from rl_service.storage import Folder
+from rl_service.training.progress import Display, score_text
+
+
+def compare(
+    study: Source,
+    out: Run | None = None,
+    *,
+    scale: float = 1.0,
+    workers: int | None = None,
+    overrides: Overrides = (),
+    name: str | None = None,
+    trust_code: bool = False,
+    quiet: bool = False,
+) -> Comparison:
+    """`study` is a shipped study's name, a YAML file or a dict. Calling it again resumes it.
+
+    Args:
+        out: by default `runs/` and the study's name.
+        scale: multiplies every budget and schedule.
+        workers: the most runs at once, by default as many as fit. With 0 there is no Ray.
+        overrides: changes to the study's own keys, such as `seeds`.
+        name: of the report and the MLflow experiment, by default that of the file.
+        trust_code: import the code that other runs name.
+    """
+    if not 0 < scale < math.inf or (workers or 0) < 0:
+        raise UserError("the scale must be above 0, and workers at least 0")
+    chosen = load_study(study, overrides)
+    path = Path("study" if isinstance(study, Mapping) else study).expanduser().absolute()
+    name = name or path.stem
+    folder = Folder(out or f"runs/{name}" + ("" if scale == 1 else f"-x{scale:g}"))
+    refuse_temporary(folder, "the study")
+    trials = plan_trials(chosen, name, folder, path.parent, scale)
+    worker = Worker(trust_code, chosen.keep_checkpoints)
+    _check(chosen, trials, worker)
+
+    display, failures = Display(quiet=quiet), []
+    pending = [trial for trial in trials if not score_of(trial)]
+    done = len(trials) - len(pending)
+    display.say(f"Study: {folder}\n{len(trials)} runs, of which {done} are done")
+    for number, (trial, fault) in enumerate(carry_out_all(worker, pending, workers), done + 1):
+        label = f"{trial.variant}, seed {trial.seed}"
+        if fault:
+            failures.append(f"{label}: {fault}")
+        outcome = f"failed: {fault}" if fault else score_text(score_of(trial) or {})
+        display.say(f"{number}/{len(trials)} {label}: {outcome}")
+
+    scores = {trial.location: score for trial in trials if (score := score_of(trial))}
+    if not scores:
+        raise UserError(f"every run failed. The first was {failures[0]}")
+    decided = all("win_rate" in score for score in scores.values())
+    if chosen.metric == "win_rate" and not decided:
+        raise UserError("metric: the env reports no outcomes, so use mean_return, not win_rate")
+    metric = chosen.metric or ("win_rate" if decided else "mean_return")
+    scored = [trial for trial in trials if trial.location in scores]
+    runs: dict[str, list[ScoredRun]] = {variant.name: [] for variant in chosen.variants}
+    for trial in scored:
+        score = scores[trial.location][metric]
+        runs[trial.variant].append(ScoredRun(trial.seed, score, summary_of(trial)))
+    result = Comparison(
+        name,
+        str(folder),
+        metric,
+        chosen.threshold,
+        variant_results({key: own for key, own in runs.items() if own}, metric, chosen.threshold),
+        _cross_play(chosen, scored) if chosen.cross_play_episodes and not failures else {},
+        failures,
+    )
+    write_report(result, folder)
+    return result
+
+
+def _check(study: Study, trials: Sequence[Trial], worker: Worker) -> None:
+    for trial in trials:
+        check_same(trial)
+    for trial in trials[: len(study.variants)]:
+        try:
+            worker.check(trial)
+        except (UserError, EnvError, LearningError) as error:
+            raise UserError(f"variant {trial.variant!r}: {error}") from None
+    if study.cross_play_episodes and len(game_facts(env_choice(trials[0].config)).spec.teams) != 2:
+        raise UserError("cross_play_episodes: cross-play needs an env with two teams")
+
+
+def _cross_play(study: Study, trials: Sequence[Trial]) -> dict[str, dict[str, Estimate]]:
+    """A tournament among the runs of each seed."""
+    assert study.cross_play_episodes
+    rates: defaultdict[str, defaultdict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for seed in sorted({trial.seed for trial in trials}):
+        played = tournament(
+            {trial.variant: trial.location for trial in trials if trial.seed == seed},
+            episodes=math.ceil(study.cross_play_episodes / study.seeds),
+            seed=seed,
+            scripts=False,
+            overrides=dotted(study.evaluation.set),
+            trust_code=any(code_in(trial.config) for trial in trials),  # the study's own code
+        )
+        for match in (each for row in played.matrix for each in row):
+            rates[match.row][match.column].append(match.win_rate)
+    return {
+        row: {column: Estimate.of(each, "win_rate") for column, each in against.items()}
+        for row, against in rates.items()
+    }

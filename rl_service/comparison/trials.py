@@ -1,0 +1,168 @@
+"""Trains and scores a study's runs, as Ray tasks or in this process. What is done stays done."""
+
+from __future__ import annotations
+
+import contextlib
+import traceback
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import ray
+
+from envs.errors import EnvError
+from policies.errors import LearningError
+from rl_service.cluster import ray_session, require_resources
+from rl_service.comparison.source_run import code_in
+from rl_service.comparison.study import Trial
+from rl_service.config import EnvChoice
+from rl_service.config.documents import assigned, flattened
+from rl_service.config.plan import check_env, env_choice
+from rl_service.config.problems import validated
+from rl_service.config.schema import Resources
+from rl_service.credentials import redact
+from rl_service.errors import UserError
+from rl_service.evaluation import evaluate
+from rl_service.games import game_facts
+from rl_service.policy import load_policy
+from rl_service.seating import entrant, known_team
+from rl_service.storage import Folder
+from rl_service.training.launch import prepare, train
+from rl_service.training.record import Summary
+from rl_service.training.run_folder import RunFolder
+
+SCORE_FILE = "score.json"
+_FREE_TO_CHANGE = ("resources", "checkpoints", "tracking")
+_SAVING_SECONDS = 60
+_QUEUED_TASKS = 256  # enough for an autoscaler to see the demand
+
+
+@dataclass(frozen=True)
+class Worker:
+    """Carries out trials. It travels to Ray's tasks."""
+
+    trust_code: bool
+    keep_checkpoints: bool
+
+    def check(self, trial: Trial) -> None:
+        """All that can be known before the runs that it needs exist."""
+        judging = trial.judging
+        game = validated(EnvChoice, assigned(env_choice(trial.config).model_dump(), judging.set))
+        check_env(game, "evaluation.set.")
+        if trial.needs:
+            return
+        casts, validator, _ = prepare(trial.config, trust_code=self.trust_code)
+        learners = {name for cast in casts for name in cast.learners}
+        spec = game_facts(game).spec
+        team = known_team(spec, judging.team or validator.team, "evaluation.team")
+        for other in spec.teams:
+            if judging.opponent and other is not team:
+                entrant(other, judging.opponent, trust_code=self.trust_code)
+            elif not (other.scripts or other.name in learners):
+                raise UserError(f"evaluation.opponent: name who plays team {other.name}")
+
+    def carry_out(self, trial: Trial) -> str | None:
+        """What went wrong, if anything did: one run that diverges must not stop the others."""
+        try:
+            self._train_and_score(trial)
+        except (UserError, EnvError, LearningError) as error:
+            return redact(str(error))
+        except Exception:
+            return redact(traceback.format_exc())
+        return None
+
+    def _train_and_score(self, trial: Trial) -> None:
+        for location in trial.needs:
+            if not Folder(location).exists(SCORE_FILE):
+                raise UserError(f"it needs {Folder(location)}, which did not finish")
+        folder, judging = Folder(trial.location), trial.judging
+        if not (folder.exists("summary.json") and summary_of(trial).status == "finished"):
+            train(trial.config, folder, resume=True, trust_code=self.trust_code, quiet=True)
+        result = evaluate(
+            load_policy(folder, trust_code=bool(code_in(trial.config))),
+            opponent=judging.opponent,
+            team=judging.team,
+            episodes=judging.episodes,
+            seed=trial.seed,
+            overrides={"env": trial.config.env, **judging.set},  # the study's own, so trusted
+            trust_code=self.trust_code,
+        )
+        folder.write_json(SCORE_FILE, {"evaluation": _judging(trial), **result.as_dict()})
+        for name in [] if self.keep_checkpoints else (folder / "checkpoints").names():
+            (folder / "checkpoints").delete(name)
+
+
+def summary_of(trial: Trial) -> Summary:
+    return Summary.model_validate(Folder(trial.location).read_json("summary.json"))
+
+
+def score_of(trial: Trial) -> dict[str, Any] | None:
+    """None until it has been scored in the way that the study now asks."""
+    folder = Folder(trial.location)
+    score = folder.read_json(SCORE_FILE) if folder.exists(SCORE_FILE) else None
+    return score if score and score["evaluation"] == _judging(trial) else None
+
+
+def check_same(trial: Trial) -> None:
+    """A run that is already there must be this trial's, or its score would be mislabelled."""
+    run = RunFolder(Folder(trial.location))
+    if run.exists and (changes := run.changes(trial.config, _FREE_TO_CHANGE)):
+        raise UserError(
+            f"{run.folder} was trained with other settings: {'; '.join(changes[:5])}. Choose "
+            "another --out, or delete that variant's runs."
+        )
+
+
+def carry_out_all(
+    worker: Worker, trials: Sequence[Trial], workers: int | None
+) -> Iterator[tuple[Trial, str | None]]:
+    """Each trial as it ends, with its fault. With 0 `workers` there is no Ray."""
+    if workers == 0 or not trials:
+        yield from ((trial, worker.carry_out(trial)) for trial in trials)
+        return
+
+    with ray_session():
+        fitting = min(map(_runs_at_once, {trial.config.resources for trial in trials}))
+        # A task that dies with its node is tried again, and goes on from its checkpoint.
+        task = ray.remote(Worker.carry_out)
+        waiting, running = list(trials), dict[Any, Trial]()
+        try:
+            while waiting or running:
+                unfinished = {each.location for each in (*waiting, *running.values())}
+                ready = [each for each in waiting if not each.needs & unfinished]
+                for trial in ready[: min(workers or fitting, fitting) - len(running)]:
+                    waiting.remove(trial)
+                    cpus = _own_cpus(trial.config.resources)
+                    running[task.options(num_cpus=cpus).remote(worker, trial)] = trial
+                (done,), _ = ray.wait(list(running))
+                trial = running.pop(done)
+                try:
+                    yield trial, ray.get(done)
+                except ray.exceptions.RayError as error:
+                    yield trial, redact(str(error))
+        finally:
+            for reference in running:  # a run takes this as Ctrl-C, and saves itself
+                ray.cancel(reference, recursive=False)
+            if running:
+                with contextlib.suppress(KeyboardInterrupt):
+                    ray.wait(list(running), num_returns=len(running), timeout=_SAVING_SECONDS)
+
+
+def _own_cpus(resources: Resources) -> int:
+    return 0 if resources.learners else resources.threads
+
+
+def _runs_at_once(resources: Resources) -> int:
+    """Runs that start actors of their own could each take part of what they need, and wait."""
+    own = _own_cpus(resources)
+    remote = resources.env_runners + max(resources.learners, resources.gpus) * resources.threads
+    require_resources(resources.model_copy(update={"env_runners": resources.env_runners + own}))
+    have = ray.cluster_resources()
+    if not remote:
+        return _QUEUED_TASKS
+    by_gpus = have.get("GPU", 0) // resources.gpus if resources.gpus else _QUEUED_TASKS
+    return max(int(min(have.get("CPU", 0) // (own + remote), by_gpus)), 1)
+
+
+def _judging(trial: Trial) -> dict[str, str]:
+    return {key: redact(str(value)) for key, value in flattened(trial.judging.model_dump())}
