@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -12,7 +13,7 @@ import pyarrow as pa
 from rl_service.episodes import Episode
 from rl_service.explain.agent import AgentExplainer, Trace
 from rl_service.explain.episode import EpisodeExplainer
-from rl_service.explain.sentences import from_its_side
+from rl_service.explain.sentences import mention
 
 RANKING_FILE = "ranking.json"
 FORMAT_VERSION = 1
@@ -79,7 +80,7 @@ def _shared_phrases(members: list[AgentExplainer]) -> dict[str, str]:
     for member in members:
         for each in member.inputs.explained:
             plain[each.name].add(each.phrase)
-            own[each.name].add(from_its_side(each.phrase, member.agent.name))
+            own[each.name].add(re.sub(mention(member.agent.name), "the agent", each.phrase))
     return {
         name: next(min(each) for each in (plain[name], own[name], {name}) if len(each) == 1)
         for name in plain

@@ -70,9 +70,14 @@ def spoken(label: str) -> str:
     return {"split_s": "split-S", "immelmann": "Immelmann"}.get(label, label.replace("_", " "))
 
 
+def mention(agent: str) -> str:
+    """A pattern for an agent's name in a phrase."""
+    return rf"(?:the )?(?<![\w-]){re.escape(agent)}(?![\w-])"
+
+
 def from_its_side(phrase: str, agent: str) -> str:
     """For lead, "the speed of lead" is "its speed", and "from lead to blue" "from it to blue"."""
-    name = rf"(?:the )?(?<![\w-]){re.escape(agent)}(?![\w-])"
+    name = mention(agent)
     owned = rf"\bthe ((?:(?!(?:of|from|to|the|that|is|lies) )\w+ )+?)of {name}(?! and)"
     phrase = re.sub(owned, lambda match: f"its {match[1].rstrip()}", phrase)
     return re.sub(rf"(?<= ){name}", "it", phrase)

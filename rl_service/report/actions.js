@@ -3,11 +3,10 @@
 class ActionPlot {
   constructor(replay) {
     this.replay = replay;
-    this.views = [];
   }
 
-  note() {
-    return "This game has no tracks, so its key decisions are changes of action.";
+  notes() {
+    return ["This game has no tracks, so its key decisions are changes of action."];
   }
 
   draw(step, decision) {
@@ -21,16 +20,16 @@ class ActionPlot {
       tickvals: agent.outputs.map((_, choice) => choice), ticktext: agent.outputs.map(plotText),
       range: [-0.5, agent.outputs.length - 0.5],
     };
-    const label = parseFloat(getComputedStyle(document.body).getPropertyValue("--lane-label"));
+    const label = parseFloat(pageStyle.getPropertyValue("--lane-label"));
     const layout = {
-      title: { text: `Actions of ${plotText(agent.name)}`, font: { color: INK, size: 14 } },
+      title: { text: `Actions of ${plotText(agent.name)}`, font: { color: BRIGHT, size: 14 } },
       // The margins line its time axis up with the timelines below.
-      font: PLOT_FONT, margin: { l: label, r: 8, t: 40, b: 24, autoexpand: false },
+      plot_bgcolor: FLOOR, margin: { l: label, r: 8, t: 40, b: 24, autoexpand: false },
       showlegend: !agent.discrete, legend: { x: -0.06, xanchor: "right" },
       xaxis: { range: [0, steps], gridcolor: GRID, zeroline: false, fixedrange: true },
-      yaxis: { gridcolor: GRID, zeroline: false, fixedrange: true, ...(agent.discrete && choices) },
-      shapes: [{ type: "line", x0: step, x1: step, yref: "paper", y0: 0, y1: 1, line: { color: INK } }],
+      yaxis: { gridcolor: GRID, zeroline: false, fixedrange: true, ticklabelstandoff: 6, ...(agent.discrete && choices) },
+      shapes: [{ type: "line", x0: step, x1: step, yref: "paper", y0: 0, y1: 1, line: { color: BRIGHT } }],
     };
-    return Plotly.react("plot", traces, layout, PLOT_CONFIG);
+    return drawPlot(traces, layout);
   }
 }

@@ -3,15 +3,14 @@
 const report = JSON.parse(document.getElementById("data").textContent);
 const byId = (id) => document.getElementById(id);
 
-const INK = "#1b2433";
-const GRID = "#e3e8ef";
-const PLOT_FONT = { family: getComputedStyle(document.body).fontFamily, size: 12, color: "#5f6b7d" };
-const PLOT_CONFIG = { displayModeBar: false, responsive: true, scrollZoom: false };
-const STRONG = ["#d6453d", "#2f6fd0", "#12897b", "#d9822b", "#8455c4", "#6b7686"];
+const pageStyle = getComputedStyle(document.body);
+const [STAGE, FLOOR, GRID, FRAME, DIM, BRIGHT] = ["stage", "floor", "grid", "frame", "dim", "bright"]
+  .map((name) => pageStyle.getPropertyValue(`--${name}`));
+const STRONG = ["#ff6b62", "#4fa8ff", "#3fd0a8", "#ffb04d", "#b58cff", "#a3afc4"];
 const SOFT = ["#9cc9f0", "#f7c884", "#9adbb4", "#f3a9b8", "#c5b3ee", "#e6de83", "#8fd8d8", "#dcb99b"];
 const MANOEUVRE_COLOURS = new Map([
-  ["level", "#d5dce6"], ["straight", "#d5dce6"], ["neutral", "#d5dce6"],
-  ["other", "#e9e5dc"], ["still", "#e9e5dc"],
+  ["level", "#b9c4d6"], ["straight", "#b9c4d6"], ["neutral", "#b9c4d6"],
+  ["other", "#d9d3c5"], ["still", "#d9d3c5"],
   ["climb", SOFT[0]], ["speeding up", SOFT[0]], ["dive", SOFT[1]], ["slowing down", SOFT[1]],
   ["left turn", SOFT[2]], ["right turn", SOFT[3]], ["combat turn", SOFT[4]],
   ["barrel roll", SOFT[5]], ["loop", SOFT[6]], ["split-S", SOFT[7]], ["Immelmann", "#e7a6e4"],
@@ -22,6 +21,14 @@ function element(tag, { style = {}, ...properties } = {}, ...children) {
   Object.assign(node.style, style);
   node.append(...children);
   return node;
+}
+
+function drawPlot(traces, layout) {
+  const font = { family: pageStyle.fontFamily, size: 11, color: DIM };
+  const hoverlabel = { bgcolor: BRIGHT, bordercolor: BRIGHT, font: { ...font, size: 12, color: STAGE } };
+  return Plotly.react("plot", traces,
+    { font, hoverlabel, showlegend: false, paper_bgcolor: STAGE, ...layout },
+    { displayModeBar: false, responsive: true, scrollZoom: false });
 }
 
 // Plotly reads a subset of HTML in its labels.
@@ -53,6 +60,10 @@ function teamColour(scene, team) {
 function clockText(replay, step) {
   const digits = { maximumFractionDigits: 2 };
   return replay.scene ? `${number(step * replay.scene.step_s, digits)} s` : `step ${step}`;
+}
+
+function swatch(background) {
+  return element("span", { className: "swatch", style: { background } });
 }
 
 // A row of buttons of which one is pressed. Each choice is a list of child nodes.

@@ -1,8 +1,19 @@
 // One key decision: its sentence, and each feature's signed contribution with its interval.
 
 const BARS = 8;
+const NEGLIGIBLE = 0.01; // of the largest contribution
 const Z_95 = 1.96;
 const WHOLE = 0; // a cause's values are its share of the whole change, then one for each output
+
+function showSwitch(replay, decision) {
+  byId("switch").hidden = !decision;
+  if (!decision) return;
+  const team = replay.scene?.units.find((unit) => unit.name === decision.agent)?.team;
+  const chip = (name) => element("span", { className: "chip", style: { background: manoeuvreColour(name) } }, name);
+  byId("switch").replaceChildren(
+    element("strong", { className: "clipped" }, team ? swatch(teamColour(replay.scene, team)) : "", decision.agent),
+    chip(decision.old), "→", chip(decision.new));
+}
 
 function showDecision(decision, column) {
   for (const id of ["outputs", "bars-caption", "bars", "bars-note"]) byId(id).hidden = !decision;
@@ -29,12 +40,13 @@ function showDecision(decision, column) {
 }
 
 function showBars({ causes, changed }, column, total) {
+  const largest = Math.max(0, ...causes.map((cause) => Math.abs(cause.values[column])));
   const rows = causes
     .map((cause) => ({
       label: plainName(cause.phrase), detail: cause.reading, title: cause.name,
       value: cause.values[column], margin: Z_95 * cause.stderr[column],
     }))
-    .filter((row) => row.value)
+    .filter((row) => Math.abs(row.value) > NEGLIGIBLE * largest)
     .sort((one, other) => Math.abs(other.value) - Math.abs(one.value))
     .slice(0, BARS);
   if (changed > rows.length) {
@@ -48,11 +60,13 @@ function showBars({ causes, changed }, column, total) {
     className,
     style: { left: percent((Math.min(from, to) - low) / span), width: percent(Math.abs(to - from) / span) },
   });
-  const decimals = Math.min(6, Math.max(0, 1 - Math.floor(Math.log10(span / 2))));
+  const decimals = Math.min(6, Math.max(0, 2 - Math.floor(Math.log10(span * 2))));
   const format = column === WHOLE
     ? { style: "percent", signDisplay: "exceptZero" }
     : { minimumFractionDigits: decimals, maximumFractionDigits: decimals, signDisplay: "exceptZero" };
-  const errorFormat = { style: format.style, maximumSignificantDigits: 1 };
+  const errorFormat = {
+    style: format.style, maximumFractionDigits: column === WHOLE ? 1 : decimals, roundingMode: "ceil",
+  };
   byId("bars").replaceChildren(...rows.map(({ value, margin, ...row }) => barRow(
     { ...row, text: number(value, format), error: margin ? `± ${number(margin, errorFormat)}` : "" },
     mark(value < 0 ? "bar negative" : "bar", 0, value),

@@ -35,7 +35,11 @@ function setUpIndex(open) {
 
   function cell(episode, key) {
     const value = episode[key] ?? "";
-    if (key === "outcome") return value.replaceAll("_", " ");
+    if (key === "outcome") {
+      const { won } = report.outcomes.find((outcome) => outcome.name === value) ?? {};
+      const className = { true: "won", false: "lost" }[won] ?? "";
+      return element("span", { className }, value.replaceAll("_", " "));
+    }
     if (key === "id") return element("code", { className: "muted" }, value);
     if (key === "return") return number(value, { minimumFractionDigits: 1, maximumFractionDigits: 1 });
     if (key !== "number" || !replayed.has(episode.id)) return String(value);
@@ -58,7 +62,7 @@ function setUpIndex(open) {
   }
 
   const outcomes = ["all outcomes", ...report.outcomes.map((outcome) => outcome.name)];
-  byId("outcome").append(...outcomes.map((name) => element("option", {}, name)));
+  byId("outcome").append(...outcomes.map((name) => element("option", {}, name.replaceAll("_", " "))));
   byId("outcome").hidden = report.outcomes.length < 2;
   byId("outcome").onchange = () => { page = 0; show(); };
   byId("page-back").onclick = () => { page -= 1; show(); };

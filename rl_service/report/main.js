@@ -3,14 +3,15 @@
 const PLAYBACK_MS = 15000; // for a whole episode, unless its steps would then be slower than
 const SLOWEST_STEP_MS = 200;
 
-const state = { replay: null, plot: null, markers: [], step: 0, decision: -1, view: 0, timer: null };
+const state = { replay: null, views: [], markers: [], step: 0, decision: -1, view: 0, timer: null };
 let drawPending = false;
 
 function openEpisode(index) {
   const replay = report.replays[index];
   const { decisions, switches } = episodes.find((episode) => episode.id === replay.id);
   state.replay = replay;
-  state.plot = replay.scene ? new ScenePlot(replay) : new ActionPlot(replay);
+  const solid = hasWebGl && !replay.scene?.flat ? [SolidPlot] : [];
+  state.views = (replay.scene ? [...solid, FlatPlot] : [ActionPlot]).map((View) => new View(replay));
   state.markers = showTimelines(replay, { seek: scrub, select });
   byId("episode").selectedIndex = index;
   byId("scrubber").max = replay.steps;
@@ -18,7 +19,7 @@ function openEpisode(index) {
     ? `This episode has ${switches} switches. The ${decisions} between its longest manoeuvres are explained.`
     : "";
   markInIndex(replay.id);
-  chooseView(state.view);
+  chooseView(Math.min(state.view, state.views.length - 1));
   select(openingDecision(replay));
 }
 
@@ -32,9 +33,14 @@ function openingDecision({ decisions, steps }) {
 
 function chooseView(view) {
   state.view = view;
-  showTabs(byId("views"), state.plot.views.map((name) => [name]), view, chooseView);
-  byId("plot-note").textContent = state.plot.note(view);
+  showTabs(byId("views"), state.views.map(({ name }) => [name]), view, chooseView);
+  byId("views").hidden = state.views.length < 2;
+  byId("plot-note").textContent = state.views[view].notes().filter(Boolean).join(" ");
   Plotly.purge("plot");
+  drawPlot([], {});
+  byId("plot").on("plotly_click", ({ points: [{ customdata }] }) => {
+    if (customdata !== undefined && customdata !== state.decision) select(customdata);
+  });
   draw();
 }
 
@@ -45,6 +51,7 @@ function select(index) {
   byId("decision-count").textContent = decisions.length ? `${index + 1} of ${decisions.length}` : "";
   byId("previous").disabled = index <= 0;
   byId("next").disabled = index >= decisions.length - 1;
+  showSwitch(state.replay, decisions[index]);
   showDecision(decisions[index]);
   scrub(decisions[index]?.step ?? steps);
 }
@@ -68,7 +75,7 @@ function draw() {
   drawPending = true;
   requestAnimationFrame(() => {
     drawPending = false;
-    state.plot.draw(state.step, state.replay.decisions[state.decision], state.view);
+    state.views[state.view].draw(state.step, state.replay.decisions[state.decision]);
   });
 }
 

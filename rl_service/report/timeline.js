@@ -14,8 +14,6 @@ function showTimelines(replay, { seek, select }) {
     const style = { left: along(start), width: along(steps), background };
     return element("div", { className, title, style }, fits ? name : "");
   }
-  const segment = ([start, end, name]) => stretch(start, end, name, "segment", manoeuvreColour(name));
-  const afterwards = (segments) => stretch(segments.at(-1)[1], replay.steps, "out", "segment out", "none");
 
   const markers = replay.decisions.map((decision, index) => element("button", {
     className: "marker", title: decision.sentence, style: { left: along(decision.step) },
@@ -23,7 +21,10 @@ function showTimelines(replay, { seek, select }) {
   }));
 
   const lane = ({ unit, segments }) => {
-    const team = replay.scene?.units.find((each) => each.name === unit)?.team;
+    const { team, last_step: lastStep = segments.at(-1)[1] } =
+      replay.scene?.units.find((each) => each.name === unit) ?? {};
+    const segment = ([start, end, name]) =>
+      stretch(start, Math.min(end, lastStep), name, "segment", manoeuvreColour(name));
     const onclick = ({ clientX, currentTarget }) => {
       const { left, width } = currentTarget.getBoundingClientRect();
       seek(Math.round(((clientX - left) / width) * replay.steps));
@@ -34,7 +35,7 @@ function showTimelines(replay, { seek, select }) {
       element("div", { className: "name clipped", title: unit },
         team === undefined ? "" : swatch(teamColour(replay.scene, team)), unit),
       element("div", { className: "strip", onclick },
-        ...segments.map(segment), afterwards(segments), ...own));
+        ...segments.map(segment), stretch(lastStep, replay.steps, "out", "segment out", "none"), ...own));
   };
 
   byId("timelines").replaceChildren(...replay.timelines.map(lane));
@@ -46,10 +47,6 @@ function showTimelines(replay, { seek, select }) {
     element("span", {}, "◇ key decision (click one)"),
     ...[...names].sort().map((name) => element("span", {}, swatch(manoeuvreColour(name)), name)));
   return markers;
-}
-
-function swatch(background) {
-  return element("span", { className: "swatch", style: { background } });
 }
 
 function tickSteps({ steps }) {

@@ -8,7 +8,7 @@ from rl_service.games import game_facts, team_shape
 from rl_service.policy import Manifest, Policy, TeamEntry, make_actor
 
 
-def restless(env, algorithm="matd3", hidden=(16,), gain=3, **choice):
+def restless(env, algorithm="matd3", hidden=(32,), gain=8, **choice):
     """It flies the first team, and every other team that has no script."""
     choice = EnvChoice(env=env, **choice)
     facts = game_facts(choice)

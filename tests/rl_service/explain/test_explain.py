@@ -152,7 +152,6 @@ def test_a_folder_without_episodes_is_refused(tmp_path):
 
 
 def test_ray_and_mlflow_get_new_work_only(tmp_path, monkeypatch):
-    monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
     monkeypatch.setattr(recorder, "SHARD_EPISODES", 2)
     run = Folder(tmp_path / "run")
     destination = destination_for(run, "toys")
@@ -160,8 +159,13 @@ def test_ray_and_mlflow_get_new_work_only(tmp_path, monkeypatch):
         tracker.start("training", "training", params={})
     link = {"uri": destination.uri, "experiment": "toys", "key": "training"}
     episodes = record(tmp_path / "episodes", Approach(2), 4, mlflow=link)
+    monkeypatch.delenv("MLFLOW_TRACKING_URI")  # the episodes know where their run is tracked
+    damaged = episodes / "steps" / "damaged.parquet"
+    damaged.write_text("PAR1")
 
     on_ray = explain(episodes, workers=1, track=True)
+    assert [str(damaged) in problem for problem in on_ray.problems] == [True]
+    damaged.unlink()
     here = explain(episodes, tmp_path / "here")
     pd.testing.assert_frame_equal(table(on_ray, "contributions"), table(here, "contributions"))
     monkeypatch.setattr("rl_service.cluster.ray_session", None)
@@ -177,6 +181,11 @@ def test_ray_and_mlflow_get_new_work_only(tmp_path, monkeypatch):
     assert explanation.data.metrics["key_decisions"] == 4
     artifacts = [Path(each.path).suffix for each in client.list_artifacts(explanation.info.run_id)]
     assert sorted(artifacts) == [".html", ".json", ".parquet", ".parquet"]
+
+
+def test_one_shard_starts_no_ray_unless_asked(tmp_path, monkeypatch):
+    monkeypatch.setattr("rl_service.cluster.ray_session", None)
+    assert explain(record(tmp_path, Approach(2), 2), workers=None).episodes_explained == 2
 
 
 def test_a_killed_run_and_overlapping_runs_leave_each_result_once(tmp_path, monkeypatch):

@@ -1,11 +1,15 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
+from mpe2 import simple_spread_v4
 
 from envs.batch import BatchEnv
 from envs.spec import BoxAction
 from rl_service.errors import UserError
 from rl_service.explain import LiveExplainer
 from rl_service.explain.switches import ActionRecogniser
+from tests.rl_service.explain.restless import restless
 from tests.rl_service.explain.toys import STEPS, Approach, Signals, policy_for
 
 
@@ -39,6 +43,21 @@ def test_without_a_scene_it_follows_the_action_and_remembers_an_old_baseline():
     assert "no longer allowed" in barred.decision.sentence
     live.reset()
     assert live.update(seen) == ("go", None)
+
+
+def test_it_stacks_frames_as_the_policy_does():
+    policy = restless("mpe2.simple_spread_v4:parallel_env", "dqn", frames=3)
+    env, live = simple_spread_v4.parallel_env(), LiveExplainer(policy, "agent_1")
+    observations, _ = env.reset(seed=0)
+    chosen, decisions = [], []
+    while env.agents:
+        actions = policy.act(observations)
+        manoeuvre, decision = live.update(observations["agent_1"])
+        assert manoeuvre == str(actions["agent_1"])
+        chosen.append(manoeuvre)
+        decisions += [decision] if decision else []
+        observations, *_ = env.step(actions)
+    assert len(decisions) == sum(old != new for old, new in pairwise(chosen)) > 0
 
 
 def test_a_box_action_near_a_boundary_does_not_flicker():
