@@ -15,6 +15,7 @@ NetworkFactory = Callable[[int, int, Sequence[int]], nn.Module]
 """A user's network: (inputs, outputs, hidden) -> a module from (batch, inputs) to outputs."""
 
 _LAST_LAYER_GAIN = 0.1  # a new actor starts near its neutral action
+_NARROW = 12  # with fewer columns than this, a CPU's product is several times faster transposed
 
 
 class Stack(nn.Module):
@@ -103,10 +104,14 @@ class StackedLinear(nn.Module):
         self.bias = nn.Parameter(torch.empty(members, 1, outputs).uniform_(-bound, bound))
 
     def forward(self, values: Tensor, first: int) -> Tensor:
-        if values.shape[0] == self.weight.shape[0]:
-            return torch.baddbmm(self.bias, values, self.weight)
-        used = slice(first, first + values.shape[0])
-        return torch.baddbmm(self.bias[used], values, self.weight[used])
+        weight: Tensor = self.weight
+        bias: Tensor = self.bias
+        if values.shape[0] < weight.shape[0]:
+            used = slice(first, first + values.shape[0])
+            weight, bias = weight[used], bias[used]
+        if weight.shape[2] < _NARROW:
+            return torch.baddbmm(bias.mT, weight.mT, values.mT).mT
+        return torch.baddbmm(bias, values, weight)
 
 
 class StackedEncoder(nn.Module):
