@@ -1,5 +1,4 @@
 import math
-from collections import Counter
 
 import numpy as np
 import pytest
@@ -7,11 +6,11 @@ import pytest
 import envs
 from envs.batch import BatchEnv
 from envs.errors import EnvError
-from envs.players import named_player
+from envs.matches import outcome_shares
 from envs.registry import scenario
 from tests.envs.teaming_reference import distance, fly, off_nose
+from tests.envs.worlds import WORLD, physical
 
-WORLD = np.zeros(1, np.int64)
 STEADY = 0
 EAST, NORTH, WEST = 0.0, math.pi / 2, math.pi
 AIRFRAME = {"loads": [(-5, 5)] * 3, "speed": (150, 350)}
@@ -31,22 +30,8 @@ def step(game, red=STEADY, blue=STEADY):
     return game.advance({"red": np.full((1, 1, 1), red), "blue": np.full((1, 1, 1), blue)})
 
 
-def physical(game, team):
-    features = game.spec.team(team).agents[0].observation.features
-    observed = game.observe(team, WORLD).observations.ravel()
-    return {f.name: x * f.scale + f.offset for f, x in zip(features, observed, strict=True)}
-
-
-def shares(red, blue, episodes=400):
-    """Of the outcomes of each world's first episode."""
-    env = BatchEnv(scenario("dogfight", episodes, opponent=blue))
-    player, outcomes = named_player(env.teams[0], red), {}
-    while len(outcomes) < episodes:
-        finished = env.step({"red": player.play(env.game, "red", env.all_worlds)}).finished
-        if finished:
-            outcomes = dict(zip(finished.worlds, finished.outcome, strict=True)) | outcomes
-    counts = Counter(env.game.spec.outcomes[index].name for index in outcomes.values())
-    return Counter({name: count / episodes for name, count in counts.items()})
+def shares(red, blue):
+    return outcome_shares(scenario("dogfight", 400), {"red": red, "blue": blue})
 
 
 @pytest.mark.parametrize("choice", range(7))
@@ -200,3 +185,21 @@ def test_equal_scripts_are_fair(script):
 @pytest.mark.parametrize("player", ["random", "idle"])
 def test_no_skill_rarely_beats_minmax(player):
     assert shares(player, "minmax")["win"] < 0.05
+
+
+def test_speeds_hold_and_only_a_lost_aircraft_is_outside():
+    env, rng, speeds = (
+        BatchEnv(scenario("dogfight", 64), opponents={}),
+        np.random.default_rng(0),
+        [],
+    )
+    for count in range(300):
+        if count % 30 == 0:
+            actions = {side: rng.integers(7, size=(64, 1, 1)) for side in ("red", "blue")}
+        env.step(actions)
+        east_m, north_m, height_m, speed_m_s, climb_rad, _ = env.game.aircraft.T
+        assert max(abs(east_m).max(), abs(north_m).max()) <= 20e3
+        assert 500 <= height_m.min() <= height_m.max() <= 12e3
+        assert abs(climb_rad).max() <= math.pi / 2
+        speeds.append(speed_m_s)
+    assert (np.min(speeds), np.max(speeds)) == (150, 350)
