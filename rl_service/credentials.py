@@ -2,7 +2,8 @@
 
 import re
 
-_CREDENTIALS = re.compile(r"(?<=://)[^\s/@]*(?::[^\s@]*)?@")
+# A password may hold `/` and `@`. Hiding too much of an odd URI is the lesser harm.
+_CREDENTIALS = re.compile(r"(?<=://)[^\s/:]*(?::\S*)?@")
 _SECRET_OPTIONS = re.compile(
     r"(?i)([?&;][\w-]*(?:key|secret|token|password|pwd|sig)\w*=)[^&;\s'\"]+"
 )

@@ -71,7 +71,7 @@ class ReplayLearner(TorchLearner):
             )
 
     def _make_modules_ddp_if_necessary(self) -> None:
-        """DDP cannot follow alternating critic and actor steps, so gradients are averaged by hand."""
+        """DDP cannot follow alternating critic and actor steps, so we average the gradients."""
 
     def update(self, *, training_data: Fragments, steps: int, **_: Any) -> dict[str, Any]:
         for fragment in training_data.fragments:
@@ -116,7 +116,7 @@ class ReplayLearner(TorchLearner):
         self.trainer.load_statistics(state["statistics"])
 
     def inherit(self, name: str, policy: Policy, state: Mapping[str, Any] | None) -> None:
-        """Go on from an earlier learner's `state` if that fits, and else from the policy's actor."""
+        """Go on from an earlier learner's `state` if that fits, or else the policy's actor."""
         learner, actor = self.teams[name], policy.actors[policy.team_for(name)]
         same_features = [a.features for a in actor.team.agents] == [
             a.features for a in learner.actor.team.agents

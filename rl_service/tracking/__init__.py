@@ -1,4 +1,4 @@
-"""MLflow. Work is described as events and delivered in the background, so an outage costs nothing."""
+"""MLflow. Records are queued as events and sent in the background, so an outage loses none."""
 
 from rl_service.tracking.places import Destination, destination_for, tracking_link
 from rl_service.tracking.tracker import Tracker, deliver_backlog, log_explanation

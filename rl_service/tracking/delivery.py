@@ -34,6 +34,7 @@ logging.getLogger("alembic").setLevel(logging.ERROR)
 
 KEY_TAG = "rl_service.key"
 _LONGEST_VALUE = 6000
+_UPLOAD_TRIES = 3
 _HOPELESS = ("INVALID_PARAMETER_VALUE", "BAD_REQUEST")
 
 Event = dict[str, Any]
@@ -46,6 +47,7 @@ class Courier:
         self.destination, self.folder = destination, folder
         self._run_ids: dict[str, str] = {}
         self._client: Any = None
+        self._failed_uploads = 0  # in a row
 
     def deliver(self, event: Event) -> None:
         """Raises if it is worth trying again."""
@@ -119,7 +121,18 @@ class Courier:
         with tempfile.TemporaryDirectory() as scratch:
             for name in filter(self.folder.exists, names):
                 Path(scratch, Path(name).name).write_bytes(self.folder.read_bytes(name))
-            self._client.log_artifacts(self._id(key), scratch, into)
+            try:
+                self._client.log_artifacts(self._id(key), scratch, into)
+            except Exception as error:
+                self._client.get_run(self._id(key))  # raises if the whole store is out of reach
+                self._failed_uploads += 1
+                if self._failed_uploads < _UPLOAD_TRIES:
+                    raise
+                # Otherwise a full or forbidden artifact store would hold back every metric.
+                cause = redact(str(error))[:300]
+                log.warning("MLflow takes no files, so they are only in %s: %s", self.folder, cause)
+            else:
+                self._failed_uploads = 0
 
     def _end(self, key: str, status: str, time_ms: int) -> None:
         self._client.set_terminated(self._id(key), status, time_ms)

@@ -23,7 +23,7 @@ _PATIENCE_SECONDS = 10.0  # at the end, for a store that keeps failing
 
 
 class Tracker:
-    """What is not delivered when the `with` block ends waits in the folder, for the next tracker."""
+    """What is unsent when the `with` block ends waits in the folder, for the next tracker."""
 
     def __init__(self, destination: Destination, folder: Folder) -> None:
         from rl_service.tracking.delivery import Courier  # MLflow is slow to import

@@ -1,4 +1,4 @@
-"""A user's env, which writes down what each process did with it. Tests copy it beside an `envs/`."""
+"""A user's env, which notes what each process did with it. Tests copy it beside an `envs/`."""
 
 import os
 from pathlib import Path
