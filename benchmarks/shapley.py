@@ -1,20 +1,26 @@
 """Time at equal error: `explainers.shapley` against permutation samplers, ours and shap's.
 
-    OMP_NUM_THREADS=1 python benchmarks/shapley.py [--episodes EPISODES]
+    python benchmarks/shapley.py [RUN]
 
-The first network is random. With recorded episodes, the trained policy that flew them is measured
-too, between observations 20 steps apart. Sampling error falls as one over the root of the time, so
-the time at equal error is the time multiplied by the squared ratio of errors.
+The first network is random. With a run, its first agent's network is measured too, between
+observations 20 steps apart in fresh episodes. Sampling error falls as one over the root of the
+time, so the time at equal error is the time multiplied by the squared ratio of errors.
 """
 
 import argparse
+import tempfile
 import time
 from functools import partial
 
 import numpy as np
 import shap
+import torch
+from threadpoolctl import threadpool_limits
 
 import explainers
+import rl_service
+from rl_service.episodes import EpisodeStore
+from rl_service.storage import Folder
 
 POINTS = 8
 REFERENCE_EVALUATIONS = 1 << 19
@@ -34,18 +40,16 @@ def random_cases():
     return [(f, *rng.normal(size=(2, 50)).astype(np.float32)) for _ in range(POINTS)]
 
 
-def trained_cases(location):
-    from rl_service.episodes import EpisodeStore
-    from rl_service.storage import Folder
-
-    store = EpisodeStore(Folder(location))
-    policy = store.load_policy()
+def trained_cases(run):
+    with tempfile.TemporaryDirectory() as folder:
+        rl_service.evaluate(run, episodes=POINTS, record=folder)
+        store = EpisodeStore(Folder(folder))
+        policy, episodes = store.load_policy(), store.read(store.shards()[0])
     team = next(iter(policy.teams))
 
     def f(rows):
         return policy.outputs(team, 0, rows.astype(np.float32, copy=False))
 
-    episodes = store.read(store.shards()[0])[:POINTS]
     seen = [episode.observations(team, 0) for episode in episodes]
     return [(f, rows[len(rows) // 2], rows[max(len(rows) // 2 - 20, 0)]) for rows in seen]
 
@@ -95,8 +99,10 @@ def compare(title, cases):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--episodes", help="a folder of recorded episodes")
+    parser.add_argument("run", nargs="?", help="a trained run")
     arguments = parser.parse_args()
+    torch.set_num_threads(1)
+    threadpool_limits(1)
     compare("random 50-256-256-3 network", random_cases())
-    if arguments.episodes:
-        compare("trained policy", trained_cases(arguments.episodes))
+    if arguments.run:
+        compare("trained policy", trained_cases(arguments.run))

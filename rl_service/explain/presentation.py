@@ -24,7 +24,7 @@ REPLAYS = 24
 REPLAY_CHARACTERS = 4_000_000  # of JSON; long episodes reach this first
 EPISODE_BYTES = 256 << 20  # of the episodes that stay in memory for the ranking's check
 INDEX_ROWS = 20_000
-BARS = 8
+BARS = 9
 _RESULTS = ("manoeuvres", "decisions", "contributions")
 
 

@@ -1,6 +1,6 @@
 // One key decision: its sentence, and each feature's signed contribution with its interval.
 
-const BARS = 8;
+const BARS = 9;
 const NEGLIGIBLE = 0.01; // of the largest contribution
 const Z_95 = 1.96;
 const WHOLE = 0; // a cause's values are its share of the whole change, then one for each output

@@ -23,10 +23,10 @@ function openEpisode(index) {
   select(openingDecision(replay));
 }
 
-// One from the middle of the episode, when there is already something to see, with clear causes.
+// One from late in the episode, when there is already something to see, with clear causes.
 function openingDecision({ decisions, steps }) {
   const opposed = (causes) => causes.reduce((sum, { values }) => sum - Math.min(values[WHOLE], 0), 0);
-  const cost = ({ step, moved, causes }) => Math.abs(step / steps - 0.6) + (moved ? opposed(causes) / 2 : 9);
+  const cost = ({ step, moved, causes }) => Math.abs(step / steps - 0.75) + (moved ? opposed(causes) / 2 : 9);
   const costs = decisions.map(cost);
   return costs.indexOf(Math.min(...costs));
 }
