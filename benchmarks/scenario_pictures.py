@@ -16,10 +16,10 @@ from envs.render import render
 FOLDER = Path(__file__).parent.parent / "docs" / "images"
 # Scenario, settings, who plays against the default opponent, and for how many steps at most.
 CASES = (
-    ("teaming", {}, "idle", 60),
-    ("dogfight", {"airspace": {"half_width_m": 8000}}, "chaser", 70),
+    ("teaming", {}, "idle", 20),
+    ("dogfight", {"airspace": {"half_width_m": 5000}}, "minmax", 60),
     ("defence", {}, "blocker", 42),
-    ("penetration", {}, "screen", 45),
+    ("penetration", {}, "screen", 30),
     ("swarm", {}, "skirmisher", 175),
 )
 

@@ -18,6 +18,8 @@ Point = tuple[float, float]
 _LONG_SIDE_PX = 560
 _MARGIN_PX = 20
 _MARKER_PX = 8
+_LINE_PX = 12
+_RADAR_ALPHA, _FAINT_ALPHA = 28, 10
 _MOST_LABELS = 8  # more names than this would hide the units
 _PAPER, _FIELD, _INK, _OUT = (255, 255, 255), (244, 246, 248), (60, 66, 74), (150, 155, 162)
 _SCENERY = {"obstacle": (176, 182, 190), "base": (240, 200, 90)}
@@ -37,20 +39,22 @@ def render(
         canvas.draw.circle(centre, max(disc.radius_m * canvas.px_per_m, 2), _SCENERY[disc.kind])
 
     poses, colours = game.poses(), _team_colours(scene)
-    for index, unit in enumerate(scene.units):
-        east_m, north_m, height_m = poses.position_m[world, index]
-        centre, colour = canvas.point(east_m, north_m), colours[unit.team]
+    crowded = len(scene.units) > _MOST_LABELS
+    centres = [canvas.point(east_m, north_m) for east_m, north_m, _ in poses.position_m[world]]
+    for index in np.flatnonzero(poses.alive[world]):  # first, so that no radar hides a unit
+        unit = scene.units[index]
+        fill = (*colours[unit.team], _FAINT_ALPHA if crowded else _RADAR_ALPHA)
+        canvas.radar(unit, centres[index], poses.heading_rad[world, index], fill)
+    for index, (unit, centre) in enumerate(zip(scene.units, centres, strict=True)):
+        colour, height_km = colours[unit.team], poses.position_m[world, index, 2] / 1e3
         if trails is not None:
             canvas.draw.line([canvas.point(*past[:2]) for past in trails[:, index]], colour)
         if poses.alive[world, index]:
-            canvas.radar(unit, centre, poses.heading_rad[world, index], colour)
             canvas.arrow(centre, poses.heading_rad[world, index], colour)
         else:
             canvas.cross(centre)
-        if len(scene.units) <= _MOST_LABELS:
-            canvas.label(
-                centre, unit.name if scene.flat else f"{unit.name} {height_m / 1e3:.1f} km"
-            )
+        if not crowded:
+            canvas.label(centre, unit.name if scene.flat else f"{unit.name} at {height_km:.1f} km")
     return np.array(canvas.image)
 
 
@@ -72,6 +76,7 @@ class _Canvas:
         self.image = Image.new("RGB", size, _PAPER)
         self.draw = ImageDraw.Draw(self.image, "RGBA")
         self.draw.rectangle((_MARGIN_PX, _MARGIN_PX, right, bottom), _FIELD, _INK)
+        self._labelled: list[tuple[float, float, float]] = []  # left, right and top
 
     def point(self, east_m: float, north_m: float) -> Point:
         return (
@@ -79,14 +84,14 @@ class _Canvas:
             _MARGIN_PX + float(self._north_m - north_m) * self.px_per_m,
         )
 
-    def radar(self, unit: Unit, centre: Point, heading_rad: float, colour: Colour) -> None:
+    def radar(self, unit: Unit, centre: Point, heading_rad: float, fill: tuple[int, ...]) -> None:
         if not unit.radar_range_m:
             return
         (x, y), radius = centre, unit.radar_range_m * self.px_per_m
         # Pillow's angles run clockwise.
         middle, half = -math.degrees(heading_rad), math.degrees(unit.radar_half_angle_rad)
         box = (x - radius, y - radius, x + radius, y + radius)
-        self.draw.pieslice(box, middle - half, middle + half, (*colour, 28))
+        self.draw.pieslice(box, middle - half, middle + half, fill)
 
     def arrow(self, centre: Point, heading_rad: float, colour: Colour) -> None:
         corners = [
@@ -106,4 +111,9 @@ class _Canvas:
     def label(self, centre: Point, text: str) -> None:
         width = self.draw.textlength(text)
         left = min(max(centre[0] - width / 2, 2), self.image.width - width - 2)
-        self.draw.text((left, centre[1] + _MARKER_PX), text, _INK)
+        top = centre[1] + _MARKER_PX
+        for other_left, other_right, other_top in sorted(self._labelled, key=lambda box: box[2]):
+            if other_left - width < left < other_right and abs(top - other_top) < _LINE_PX:
+                top = other_top + _LINE_PX
+        self._labelled.append((left, left + width, top))
+        self.draw.text((left, top), text, _INK)
