@@ -12,6 +12,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from policies.settings import Strict
+from rl_service.comparison.stock_ppo import as_stock_ppo
 from rl_service.config import Config, load_config
 from rl_service.config.documents import assigned
 from rl_service.config.loading import Overrides, anchored_code, as_assignments, read_document
@@ -41,6 +42,9 @@ class Variant(Strict):
     set: dict[str, Any] = Field({}, description="Dotted config keys, after the study's.")
     set_by_seed: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(
         {}, description="Likewise, with a list of values that the seeds take in turn."
+    )
+    stock_ppo: dict[str, Any] | None = Field(
+        None, description="Train RLlib's own PPO instead, with these `training` arguments."
     )
     evaluation: Judging = Field(Judging(), description="What differs from the study's.")
 
@@ -75,6 +79,8 @@ class Study(Strict):
             seen[slug(each.name)] = each.name
             if not (each.base or self.base):
                 raise ValueError(f"variant {each.name!r} has no base, and nor has the study")
+            if each.stock_ppo is not None and self.cross_play_episodes:
+                raise ValueError("a stock_ppo variant cannot take part in cross-play")
         return self
 
 
@@ -163,6 +169,8 @@ def _trial(
         return earlier[other]
 
     config = load_config(_with_texts(document, resolve))
+    if variant.stock_ppo is not None:
+        config = as_stock_ppo(config, variant.stock_ppo)
     stated = {**study.evaluation.model_dump(), **variant.evaluation.model_dump(exclude_unset=True)}
     stated["set"] = dotted(study.evaluation.set) | dotted(variant.evaluation.set)
     judging = Judging(**_with_texts(stated, resolve))

@@ -12,8 +12,10 @@ import ray
 
 from envs.errors import EnvError
 from policies.errors import LearningError
+from rl_service.baselines import Contestant, load_saved
 from rl_service.cluster import ray_session, require_resources
 from rl_service.comparison.source_run import code_in
+from rl_service.comparison.stock_ppo import is_stock_ppo, ppo_config, train_ppo
 from rl_service.comparison.study import Trial
 from rl_service.config import EnvChoice
 from rl_service.config.documents import assigned, flattened
@@ -24,7 +26,6 @@ from rl_service.credentials import redact
 from rl_service.errors import UserError
 from rl_service.evaluation import evaluate
 from rl_service.games import game_facts
-from rl_service.policy import load_policy
 from rl_service.seating import entrant, known_team
 from rl_service.storage import Folder
 from rl_service.training.launch import prepare, train
@@ -49,6 +50,9 @@ class Worker:
         judging = trial.judging
         game = validated(EnvChoice, assigned(env_choice(trial.config).model_dump(), judging.set))
         check_env(game, "evaluation.set.")
+        if is_stock_ppo(trial.config):
+            ppo_config(trial.config)
+            return
         if trial.needs:
             return
         casts, validator, _ = prepare(trial.config, trust_code=self.trust_code)
@@ -76,20 +80,28 @@ class Worker:
             if not Folder(location).exists(SCORE_FILE):
                 raise UserError(f"it needs {Folder(location)}, which did not finish")
         folder, judging = Folder(trial.location), trial.judging
-        if not (folder.exists("summary.json") and summary_of(trial).status == "finished"):
-            train(trial.config, folder, resume=True, trust_code=self.trust_code, quiet=True)
         result = evaluate(
-            load_policy(folder, trust_code=bool(code_in(trial.config))),
+            self._trained(trial),
             opponent=judging.opponent,
             team=judging.team,
             episodes=judging.episodes,
             seed=trial.seed,
-            overrides={"env": trial.config.env, **judging.set},  # the study's own, so trusted
+            overrides=env_choice(trial.config).model_dump() | judging.set,
             trust_code=self.trust_code,
         )
         folder.write_json(SCORE_FILE, {"evaluation": _judging(trial), **result.as_dict()})
         for name in [] if self.keep_checkpoints else (folder / "checkpoints").names():
             (folder / "checkpoints").delete(name)
+
+    def _trained(self, trial: Trial) -> Contestant:
+        folder = Folder(trial.location)
+        if not (folder.exists("summary.json") and summary_of(trial).status == "finished"):
+            if is_stock_ppo(trial.config):
+                return train_ppo(trial.config, folder)
+            train(trial.config, folder, resume=True, trust_code=self.trust_code, quiet=True)
+        # A study that names code runs it anyway.
+        trusted = self.trust_code or bool(code_in(trial.config))
+        return load_saved(folder / "policy", trust_code=trusted)
 
 
 def summary_of(trial: Trial) -> Summary:

@@ -1,4 +1,4 @@
-# What the radar curriculum and prioritised replay are worth on teaming.
+# What the curriculum and prioritised replay are worth on teaming.
 base: teaming
 env_steps: 4e6
 threshold: 0.9

@@ -106,6 +106,21 @@ def test_one_variant_plays_another_and_a_failure_spares_the_rest(tmp_path, quick
     assert summary["stages"][0]["opponents"] == [str(tmp_path / "runs/first-seed-0")]
 
 
+def test_stock_ppo_gets_the_same_budget_curve_and_score(tmp_path):
+    small = {"train_batch_size_per_learner": 64, "minibatch_size": 64, "num_epochs": 1}
+    study = {
+        "base": {"env": "teaming", "env_args": {"max_steps": 5}},
+        "variants": [{"name": "PPO", "stock_ppo": small}],
+        "evaluation": {"episodes": 2},
+    }
+    changes = {"seeds": 1, "env_steps": 128, "metric": "mean_return"}
+    (ppo,) = compare(study, tmp_path, overrides=changes, workers=0, quiet=True).variants
+    assert [each.env_steps for each in ppo.curve] == [64, 128]
+    assert ppo.curve[0].iqm != ppo.curve[1].iqm
+    with pytest.raises(UserError, match=r"variant 'PPO': stock_ppo: .*'gama'"):
+        compare(study, tmp_path / "other", overrides={"variants.0.stock_ppo.gama": 1})
+
+
 def test_one_option_scales_every_budget_and_schedule(tmp_path):
     stages = [{"name": "a", "budget": {"env_steps": 100}}, {"name": "b", "budget": {"minutes": 1}}]
     changes = {"set.stages": stages, "set.algorithm.anneal_steps": 500}
