@@ -7,18 +7,19 @@ rewards:
   {angle: 0, distance: 0, energy: 0, pincer: 0, timing: 0, lead_angle: 1, lead_radar: 0.3, step: 0.1}
 algorithm:
   name: matd3
-  hidden: [128, 128]
+  hidden: [64, 64]
   critic: team
-  steps_per_update: 128
+  steps_per_update: 256
   warmup_steps: 25000
   random_warmup: false
   gamma: 0.995
-  n_step: 10
+  n_step: 16
   reward_scale: 0.01
   learning_rate: 1.0e-3
   actor_learning_rate: 3.3e-4
   noise: [0.05, 0.7]
   noise_correlation: 0.95
+collection: {worlds: 512}
 stages:
   # A lone lead cannot cross blue's 5 km radar edge before the lock, so the two get equal radars.
   - name: lead against scripts
@@ -41,10 +42,9 @@ stages:
   # The wingmen start untrained, and never win against a full-strength blue.
   - name: wingmen join
     ramp:
-      env_args.blue.radar_range_m:
-        [44000, 46000, 48000, 49000, 50000, 50500, 51000, 51500, 52000, 52500, 53000, 53500, 54000, 54500]
-    promote: {above: 0.6, episodes: 200}
-    budget: {env_steps: 1.5e6}
+      env_args.blue.radar_half_angle_deg: [2, 4, 7, 10, 14, 18, 22, 26, 28]
+    promote: {above: 0.5, episodes: 200}
+    budget: {env_steps: 4e6}
     keep_replay: true
   - name: team against scripts
     opponents: &scripts {minmax: 0.6, straight: 0.2, circle: 0.2}
