@@ -53,9 +53,8 @@ def print_confusion(counts):
 
 def generated():
     fitted = fit_model([generate_track(seed) for seed in range(100)])
-    print(
-        "| tracks | offline | segments per true one | fitted tables | online |\n|---|---|---|---|---|"
-    )
+    print("| tracks | offline | segments per true one | fitted tables | online |")
+    print("|---" * 5 + "|")
     confusions = {}
     for name in ("held_out", "geometric", "flown", "wobbling", "flat"):
         tracks, flat = [getattr(manoeuvre_tracks, name)(seed) for seed in SEEDS], name == "flat"
@@ -91,16 +90,15 @@ def aerobatics(path):
     time_s, labels = flight.track.time_s, flight.labels
     recognition = recognise(flight.track)
     lines = np.isin(labels, LINES)
-    print(
-        f"P23 level, climb and dive frames: {(recognition.frame_labels == labels)[lines].mean():.1%}"
-    )
+    right = (recognition.frame_labels == labels)[lines].mean()
+    print(f"P23 level, climb and dive frames: {right:.1%}")
     east, north, up = np.gradient(flight.track.position_m, time_s, axis=0).T
     slope_deg = np.degrees(np.arctan2(up, np.hypot(east, north)))
     for limit_deg in (5, 20):
         by_slope = np.select([slope_deg > limit_deg, slope_deg < -limit_deg], LINES[1:], "level")
-        print(
-            f"  a bare slope threshold of {limit_deg} degrees: {(by_slope == labels)[lines].mean():.1%}"
-        )
+        right = (by_slope == labels)[lines].mean()
+        print(f"  a bare slope threshold of {limit_deg} degrees: {right:.1%}")
+    print("  figures found:")
     start_s, end_s = P23_LOOP_S
     for segment in (each for each in recognition.segments if each.manoeuvre in FIGURES):
         overlap_s = min(segment.end_s, end_s) - max(segment.start_s, start_s)
@@ -110,7 +108,7 @@ def aerobatics(path):
             verdict = "the Immelmann"
         else:
             verdict = f"false, over {dict(Counter(labels[segment.start : segment.end]))}"
-        print(f"  {segment.manoeuvre} {segment.start_s:.1f}-{segment.end_s:.1f} s: {verdict}")
+        print(f"    {segment.manoeuvre} {segment.start_s:.1f}-{segment.end_s:.1f} s: {verdict}")
 
 
 def glider(path):

@@ -30,7 +30,7 @@ def estimate_velocity(time_s: np.ndarray, position: np.ndarray) -> Velocity:
     speed = _typical_speed(time_s, position, step_s)
     # A line fitted with Gaussian weights of width h has a slope of variance `spread` / h³.
     spread = noise**2 * step_s / (4 * np.sqrt(np.pi))
-    smoothing_s = (spread / (_DIRECTION_NOISE_RAD * speed) ** 2) ** (1 / 3) if speed else 0.0
+    smoothing_s = (spread / speed / speed / _DIRECTION_NOISE_RAD**2) ** (1 / 3) if speed else 0.0
     smoothing_s = min(smoothing_s, _MAX_SMOOTHING_S)
     speed_noise = np.sqrt(spread / max(smoothing_s, step_s / 2) ** 3)
     return Velocity(

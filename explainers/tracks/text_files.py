@@ -23,7 +23,7 @@ MAX_OBJECTS = 200_000  # in a Tacview file, aircraft or not
 _BATCH_ROWS = 100_000
 
 # zipfile reports a password or an unknown compression method as a RuntimeError.
-_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError)
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, UnicodeError)
 
 
 def check_limits(path: Path) -> None:

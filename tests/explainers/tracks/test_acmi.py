@@ -43,7 +43,7 @@ def read(tmp_path_factory):
 
 def zipped(text):
     with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("flight.txt.acmi", text)
+        archive.writestr("flüge.txt.acmi", text)
     return content.getvalue()
 
 
@@ -95,6 +95,7 @@ def test_the_date_line_is_no_jump(read):
         (HEADER + "jet,T=0|0|0\n", "line 3: 'jet' is not a hexadecimal"),
         (HEADER + "1,T=0|91|0,Type=Air\n", "beyond a pole"),
         (zipped(RECORDING)[:-30], "Cannot unzip"),
+        (zipped(RECORDING).replace("ü".encode(), b"\xff\xff"), "Cannot unzip"),
     ],
     ids=lambda value: value[-20:] if isinstance(value, str) else "zip",
 )
