@@ -79,6 +79,7 @@ def speed():
         ("a 100-step track, offline", lambda: recognise(track), 1),
         ("one online update", lambda: recognise_online(track, OnlineRecogniser()), 100),
     ):
+        run()  # loads the compiled code
         started = time.process_time()
         for _ in range(20):
             run()
