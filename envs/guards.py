@@ -57,6 +57,4 @@ def _check_finite(what: str, values: Floats, owners: Sequence[str], steps: Indic
         world, owner, index = np.argwhere(~finite)[0]
         value = "NaN" if np.isnan(values[world, owner, index]) else "an infinite value"
         place = f" (index {index})" if values.shape[2] > 1 else ""
-        raise EnvError(
-            f"the {what} of {owners[owner]} holds {value}{place} at step {steps[world]}"
-        )
+        raise EnvError(f"the {what} of {owners[owner]} holds {value}{place} at step {steps[world]}")

@@ -1,4 +1,4 @@
-"""The settings of `defence`. Our copy of the paper has no values, so all are the project's."""
+"""The settings of `defence`. Every value is the project's choice."""
 
 from __future__ import annotations
 

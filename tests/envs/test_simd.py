@@ -1,4 +1,6 @@
 import math
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -37,3 +39,20 @@ def test_select(worlds):
 def test_worlds_first(worlds):
     table = RNG.random((2, 3, worlds), np.float32)
     np.testing.assert_array_equal(worlds_first(table), table.transpose(2, 0, 1))
+
+
+def test_a_cached_kernel_follows_a_change_in_what_it_calls(tmp_path):
+    caller = tmp_path / "caller.py"
+    caller.write_text(
+        "from envs.simd import kernel\n"
+        "from callee import answer\n"
+        "@kernel\ndef asked(): return answer()\n"
+        "print(asked(), len(asked.stats.cache_hits))\n"
+    )
+
+    def run(answer):
+        source = f"from envs.simd import inlined\n@inlined\ndef answer(): return {answer}\n"
+        (tmp_path / "callee.py").write_text(source)
+        return subprocess.check_output([sys.executable, caller], text=True).split()
+
+    assert [run(1), run(1), run(22)] == [["1", "0"], ["1", "1"], ["22", "0"]]
