@@ -121,24 +121,25 @@ class EpisodeStore:
 
     def write(self, recording: str, episodes: Sequence[Episode]) -> None:
         contents = Contents(self.policy_digest, recording, tuple(each.header for each in episodes))
-        footer = {_CONTENTS_KEY: _CONTENTS.dump_json(contents)}
-        table = layout.to_table(episodes).replace_schema_metadata(footer)
-        write_table(self._steps, _shard_name(contents), table)
+        footer = _CONTENTS.dump_json(contents)
+        table = layout.to_table(episodes).replace_schema_metadata({_CONTENTS_KEY: footer})
+        write_table(self._steps, _shard_name(recording, footer), table)
 
     def read(self, shard: str) -> list[Episode]:
         table = read_table(self._steps, shard)
         with blaming(self._steps, shard):
             if _CONTENTS_KEY not in (table.schema.metadata or {}):
                 raise ValueError("it was not written by the recorder")
-            contents = _CONTENTS.validate_json(table.schema.metadata[_CONTENTS_KEY])
+            footer = table.schema.metadata[_CONTENTS_KEY]
+            contents = _CONTENTS.validate_json(footer)
         if contents.policy_digest != self.policy_digest:
             raise UserError(
                 f"{self._steps / shard} was flown by another policy than {self.folder / 'policy'}"
             )
-        if shard != _shard_name(contents):
+        if shard != (name := _shard_name(contents.recording, footer)):
             raise UserError(
-                f"{self._steps / shard} is a renamed copy of {_shard_name(contents)}; "
-                "delete it or restore its name"
+                f"{self._steps / shard} is damaged, or is a renamed copy of {name}; "
+                "delete it, or restore it or its name"
             )
         recording = self.recording(contents.recording)
         with blaming(self._steps, shard):
@@ -156,5 +157,6 @@ def recording_of(shard: str) -> str:
     return shard.partition("-")[0]
 
 
-def _shard_name(contents: Contents) -> str:
-    return f"{contents.recording}-{fingerprint([each.id for each in contents.episodes])}.parquet"
+def _shard_name(recording: str, footer: bytes) -> str:
+    """Also the footer's checksum: Parquet's own cover only the data."""
+    return f"{recording}-{fingerprint(footer)}.parquet"

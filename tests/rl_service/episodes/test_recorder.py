@@ -3,6 +3,7 @@ import shutil
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 
 from rl_service.baselines import Baseline
@@ -93,6 +94,15 @@ def test_a_damaged_shard_is_named_and_recording_again_mends_it(tmp_path, damage)
     with pytest.raises(UserError, match=f"{shard.name} is damaged"):
         stored(tmp_path)
     assert len(stored(record(tmp_path, Approach(2), 2))) == 2
+
+
+def test_a_changed_outcome_is_noticed(tmp_path):
+    (shard,) = (record(tmp_path, Approach(4), 4) / "steps").iterdir()
+    table = pq.read_table(shard)
+    footer = table.schema.metadata[b"rl_service"].replace(b'"late"', b'"lame"')
+    pq.write_table(table.replace_schema_metadata({"rl_service": footer}), shard)
+    with pytest.raises(UserError, match=f"{shard.name} is damaged"):
+        stored(tmp_path)
 
 
 def test_a_copy_of_a_shard_is_not_counted_twice(tmp_path):

@@ -55,6 +55,7 @@ def test_contributions_add_up_to_the_change_in_what_was_flown(env, tmp_path):
             np.testing.assert_allclose(row.after, flown, atol=1e-3)
 
     for team in json.loads(Path(summary.ranking).read_text())["teams"].values():
+        assert not tracked or all(each["phrase"] != each["name"] for each in team["features"])
         assert team["check"][-1]["top"] > team["check"][-1]["random"]
     if tracked:
         first = decisions.iloc[0]
