@@ -21,6 +21,7 @@ from ray.experimental.internal_kv import internal_kv_get_gcs_client
 
 from rl_service.config.schema import Resources
 from rl_service.errors import UserError
+from rl_service.jobs import own_working_folder
 from rl_service.packages import PIN_VARIABLE
 
 log = logging.getLogger(__name__)
@@ -56,6 +57,7 @@ def ray_session(*, cpus: int | None = None) -> Iterator[None]:
     worker_variables = {PIN_VARIABLE: "1"}
     with contextlib.ExitStack() as stack:
         if on_cluster():
+            stack.enter_context(own_working_folder())
             _join(os.environ["RAY_ADDRESS"], worker_variables)
         else:
             scratch = tempfile.mkdtemp(prefix="ray-", dir=_short_temporary_folder())

@@ -11,6 +11,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from rl_service.jobs import reenter_working_folder
+
 OURS = ("envs", "policies", "explainers")
 PIN_VARIABLE = "RL_SERVICE_PIN_PACKAGES"  # set for Ray's workers
 _ROOT = Path(__file__).resolve().parent.parent
@@ -45,6 +47,7 @@ def put_working_folder_last() -> None:
 
 def pin_if_asked() -> None:
     if os.environ.get(PIN_VARIABLE):
+        reenter_working_folder()
         put_working_folder_last()
         pin()
 

@@ -15,6 +15,7 @@ from ray.rllib.utils.checkpoints import Checkpointable
 
 from envs.errors import EnvError
 from rl_service.errors import UserCodeError, UserError
+from rl_service.jobs import reenter_working_folder
 from rl_service.rllib.collector import Collector
 from rl_service.rllib.messages import Assignment, Behaviour, Delivery, Failure
 from rl_service.rllib.module import team_spaces
@@ -54,6 +55,7 @@ class TeamRunner(EnvRunner, Checkpointable):
         return self.collector.collect(behaviour)
 
     def prepare(self, assignment: Assignment, stream: tuple[int, ...]) -> Failure | None:
+        reenter_working_folder()
         return self._reporting(lambda: self.take_up(assignment, stream))
 
     def collect_remotely(self, behaviour: Behaviour) -> Delivery | Failure | None:

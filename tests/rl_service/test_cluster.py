@@ -1,10 +1,14 @@
 """Choices that are made before any Ray starts."""
 
+import shutil
+from pathlib import Path
+
 import pytest
 import ray
 
 from rl_service import UserError, cluster, evaluate, train
 from rl_service.config.schema import Resources
+from rl_service.jobs import own_working_folder, reenter_working_folder
 from rl_service.storage import Folder
 from rl_service.tracking import destination_for
 
@@ -34,6 +38,28 @@ def test_a_database_in_a_jobs_working_folder_is_refused(job_folder, monkeypatch,
     monkeypatch.setenv("MLFLOW_TRACKING_URI", uri)
     with pytest.raises(UserError, match="Set MLFLOW_TRACKING_URI to a server"):
         destination_for(Folder("mock:///run"), "teaming")
+
+
+def unpack_anew(folder):
+    shutil.rmtree(folder)
+    folder.mkdir()
+
+
+def test_a_driver_keeps_its_files_when_another_node_unpacks_them(job_folder, tiny_teaming):
+    Path("game.py").write_text("mine")
+    with own_working_folder():
+        unpack_anew(job_folder)
+        assert (Path.cwd() / "game.py").read_text() == "mine"
+        with pytest.raises(UserError, match="temporary working folder"):
+            train(tiny_teaming, "run")
+    assert list(job_folder.parent.iterdir()) == [Path.cwd()] == [job_folder]
+
+
+def test_a_worker_enters_its_folder_again(job_folder, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(job_folder))
+    unpack_anew(job_folder)
+    reenter_working_folder()
+    assert Path.cwd() == job_folder
 
 
 def test_the_job_servers_address_is_not_taken_for_a_cluster(monkeypatch):
