@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -101,8 +102,8 @@ def tournament(
 
 def _match(field: Field, row: Player, column: Player, episodes: int, seed: int) -> Match:
     first, second = field.sides
-    # Each pair has episodes of its own, whatever their names and their order.
-    marks = [zlib.crc32(str(getattr(p.who, "digest", p.who)).encode()) for p in (row, column)]
+    # Each pair has episodes of its own, as the intervals assume, whatever the order of the runs.
+    marks = [zlib.crc32(os.fsencode(each.name)) for each in (row, column)]
     scores = play(
         *field.game({first: row.who, second: column.who}),
         sides={first: row.who},

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import logging
 import traceback
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -31,6 +32,8 @@ from rl_service.storage import Folder
 from rl_service.training.launch import prepare, train
 from rl_service.training.record import Summary
 from rl_service.training.run_folder import RunFolder
+
+log = logging.getLogger(__name__)
 
 SCORE_FILE = "score.json"
 _FREE_TO_CHANGE = ("resources", "checkpoints", "tracking")
@@ -99,6 +102,11 @@ class Worker:
             if is_stock_ppo(trial.config):
                 return train_ppo(trial.config, folder)
             train(trial.config, folder, resume=True, trust_code=self.trust_code, quiet=True)
+        if not (summary := summary_of(trial)).curve:
+            raise UserError(
+                f"its budget ran out in stage {summary.stages[-1].name!r}, before there was a "
+                "policy for the top-level game"
+            )
         # A study that names code runs it anyway.
         trusted = self.trust_code or bool(code_in(trial.config))
         return load_saved(folder / "policy", trust_code=trusted)
@@ -156,6 +164,7 @@ def carry_out_all(
             for reference in running:  # a run takes this as Ctrl-C, and saves itself
                 ray.cancel(reference, recursive=False)
             if running:
+                log.warning("Saving the runs that are under way. Repeat the command to go on.")
                 with contextlib.suppress(KeyboardInterrupt):
                     ray.wait(list(running), num_returns=len(running), timeout=_SAVING_SECONDS)
 
