@@ -15,8 +15,9 @@ algorithm:
   gamma: 0.995
   n_step: 16
   reward_scale: 0.01
-  learning_rate: 1.0e-3
-  actor_learning_rate: 3.3e-4
+  learning_rate: 2.0e-3
+  actor_learning_rate: 1.0e-3
+  tau: 0.02
   noise: [0.05, 0.7]
   noise_correlation: 0.95
 collection: {worlds: 512}
@@ -29,7 +30,12 @@ stages:
     promote: {above: 0.5, episodes: 200}
     keep_replay: true
   - name: full strength
-    promote: {above: 0.998, episodes: 1000, measured_on: validation}
+    promote: {above: 0.85, episodes: 200, measured_on: validation}
     keep_replay: true
-validation: {episodes: 500}
+  # At the higher learning rates, the win rate keeps swinging by several points.
+  - name: polish
+    algorithm: {learning_rate: 1.0e-3, actor_learning_rate: 2.0e-4}
+    promote: {above: 0.999, episodes: 1000, measured_on: validation}
+    keep_replay: true
+validation: {episodes: 1000}
 budget: {minutes: 4}
