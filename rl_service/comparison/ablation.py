@@ -152,7 +152,8 @@ def ablate(
         smaller = SmallerPolicy(
             str(folder / "smaller-policy"),
             dropped[least][0],
-            *(_parameters(each, source.team) for each in (policy, source.policy)),
+            _parameters(policy, source.team),
+            _parameters(source.policy, source.team),
             judged(policy).as_dict(),
             original.as_dict(),
         )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import warnings
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -17,7 +18,7 @@ from rl_service.comparison.results import Comparison
 from rl_service.storage import Folder
 from rl_service.text_tables import plain
 
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # names are the user's
     "svg.fonttype": "none",  # so that the viewer finds a font for any script
     "svg.hashsalt": "rl-service",
@@ -83,9 +84,8 @@ def _scores(result: Comparison) -> Figure:
     axes = figure.subplots()
     for number, each in enumerate(result.variants):
         colour = f"C{number}"
-        axes.plot(
-            each.interval or [], [number] * len(each.interval or []), color=colour, lw=9, alpha=0.3
-        )
+        if each.interval:
+            axes.hlines(number, *each.interval, color=colour, linewidth=9, alpha=0.3)
         axes.plot(each.scores, [number] * len(each.scores), ".", color=colour)
         axes.plot(each.iqm, number, "k|", markersize=16)
     axes.set_yticks(range(len(result.variants)), [each.name for each in result.variants])

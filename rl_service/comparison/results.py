@@ -124,8 +124,8 @@ def variant_results(
                 runs=[each.run for each in summaries],
                 env_steps=[each.env_steps for each in summaries],
                 train_seconds=[each.train_seconds for each in summaries],
-                steps_to_threshold=[point and point.env_steps for point in reached],
-                seconds_to_threshold=[point and point.seconds for point in reached],
+                steps_to_threshold=[point.env_steps if point else None for point in reached],
+                seconds_to_threshold=[point.seconds if point else None for point in reached],
                 differences={
                     other: _difference(scores[name], theirs)
                     for other, theirs in scores.items()

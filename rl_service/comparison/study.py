@@ -102,7 +102,7 @@ def slug(name: str) -> str:
 
 def dotted(changes: Mapping[str, Any]) -> dict[str, Any]:
     """Nested keys mean the same as dotted ones, so they leave the rest of their section alone."""
-    found = {}
+    found: dict[str, Any] = {}
     for key, value in changes.items():
         if isinstance(value, dict) and value and str(key).rpartition(".")[2] not in _SET_WHOLE:
             found |= {f"{key}.{inner}": each for inner, each in dotted(value).items()}

@@ -124,6 +124,8 @@ class Loop:
             if scores and (value := scores.metric(rule.metric, self.cast.learners)) >= rule.above:
                 return f"{rule.measured_on} {rule.metric} {value:.3g} reached {rule.above:g}"
         if stage.budget.spent(self.record.env_steps, self.record.seconds) >= 1:
+            if self.cast.planned.is_round and not due:  # this side may not learn again
+                self._validate()
             return "its budget was spent"
         return None
 
