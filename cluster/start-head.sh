@@ -6,6 +6,8 @@ set -euo pipefail
 node_ip=${NODE_IP:-127.0.0.1}
 if [[ $node_ip == 127.0.0.1 ]]; then
   export RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER=0 # or Ray swaps loopback for the machine's address
+  [[ $OSTYPE == darwin* ]] && loopback=lo0 || loopback=lo
+  export GLOO_SOCKET_IFNAME=$loopback NCCL_SOCKET_IFNAME=$loopback # for the learners' gradients
 fi
 
 export RAY_AUTH_MODE=token

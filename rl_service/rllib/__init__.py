@@ -1,4 +1,4 @@
-"""The RLlib Algorithm, with its own EnvRunner, RLModule and Learner. They move columns, not episodes.
+"""An RLlib Algorithm, EnvRunner, RLModule and Learner that move columns, not episodes.
 
 Everything that leans on RLlib's private names is in this package.
 """

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import contextlib
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
-from unittest import mock
 
 import numpy as np
 import ray
@@ -15,17 +13,21 @@ from ray.rllib.algorithms.algorithm import Algorithm
 from ray.rllib.algorithms.algorithm_config import AlgorithmConfig
 from ray.rllib.core.rl_module.multi_rl_module import MultiRLModuleSpec
 from ray.rllib.core.rl_module.rl_module import RLModuleSpec
-from ray.rllib.env.env_runner_group import EnvRunnerGroup
 from ray.rllib.utils import metrics as names
 
-from policies.errors import LearningError
 from rl_service.config.schema import Resources
-from rl_service.errors import UserError, WorkerError
+from rl_service.errors import UserError
 from rl_service.rllib.learner import Fragments, ReplayLearner
 from rl_service.rllib.messages import Assignment, Behaviour, Blueprint, Delivery
 from rl_service.rllib.module import TeamModule, team_spaces
 from rl_service.rllib.runner import TeamRunner
 from rl_service.rllib.supply import RemoteSupply
+from rl_service.rllib.workers import (
+    building_learners_only,
+    introduce_local_learners,
+    learner_faults,
+    start_runners,
+)
 from rl_service.scores import Tally
 
 
@@ -103,24 +105,16 @@ class TeamAlgorithm(Algorithm):
         return TeamAlgorithmConfig()
 
     def setup(self, config: TeamAlgorithmConfig) -> None:
-        with contextlib.ExitStack() as stack:
-            # With nothing remote, RLlib's one use of Ray is to store a config that nobody fetches.
-            # Skipping that spares a laptop run the start of a cluster.
-            if not ray.is_initialized():
-                stack.enter_context(mock.patch.object(ray, "put", lambda value: value))
-            # Learners go first, or runners could fill the only nodes that have room for them.
-            stack.enter_context(mock.patch.object(EnvRunnerGroup, "add_workers"))
-            stack.enter_context(_learner_faults())
-            super().setup(config)
+        with learner_faults():
+            with building_learners_only(config):
+                super().setup(config)
+            introduce_local_learners(self.learner_group, config)
         assert config.blueprint
         self.blueprint = config.blueprint
         self.pace = Pace(untrained=list(self.blueprint.settings))
         self.supply: RemoteSupply | None = None
         if config.num_env_runners:
-            group = self.env_runner_group
-            group._remote_config_obj_ref = config  # given a reference, Ray prints a false alarm
-            group.add_workers(config.num_env_runners)
-            self.supply = RemoteSupply(group._worker_manager.actors())
+            self.supply = RemoteSupply(start_runners(self.env_runner_group, config))
 
     def cleanup(self) -> None:
         if self.supply:
@@ -137,7 +131,7 @@ class TeamAlgorithm(Algorithm):
         return []
 
     def on_learners(self, call: Callable[[ReplayLearner], Any]) -> list[Any]:
-        with _learner_faults():
+        with learner_faults():
             return self.learner_group._get_results(self.learner_group.foreach_learner(call))
 
     def begin(self, assignment: Assignment, part_weights: np.ndarray, *, keep_replay: bool) -> None:
@@ -226,7 +220,7 @@ class TeamAlgorithm(Algorithm):
             steps = self._keep_supplied(self.supply, steps)
 
         data = Fragments(fragments=[each.fragment for each in deliveries])
-        with _learner_faults():
+        with learner_faults():
             self.acting = self.learner_group.update(training_data=data, steps=steps)[0]
         pace.updates += steps
         pace.unpaid_steps -= steps * blueprint.steps_per_update
@@ -267,20 +261,6 @@ class TeamAlgorithm(Algorithm):
         if len(iteration.ended.episode):
             mean = float(iteration.ended.returns.mean())
             self.metrics.log_value((runners, names.EPISODE_RETURN_MEAN), mean, window=20)
-
-
-@contextlib.contextmanager
-def _learner_faults() -> Iterator[None]:
-    try:
-        yield
-    except ray.exceptions.RayError as error:
-        cause = getattr(error, "cause", None)
-        if isinstance(cause, LearningError | UserError):
-            raise cause from None
-        # When one of several dies, the others fail too, in their exchange of gradients.
-        raise WorkerError(
-            f"{error}\nA learner failed. Continue from the last checkpoint with --resume."
-        ) from None
 
 
 def _own_module(team: str, *_: Any, **__: Any) -> str:
