@@ -5,6 +5,7 @@ const BASE_COLOUR = "#4fd1a5";
 class FlatPlot extends ScenePlot {
   name = "From above";
   type = "scatter";
+  lostSymbol = "x";
   sizes = { toCome: 1.2, trail: this.crowded ? 1.2 : 2.2, lost: 9, labelGap: 16, shown: 30, decision: 7 };
 
   manoeuvreTraces(units, step) {

@@ -64,7 +64,7 @@ class ScenePlot {
       this.trace(trails, { line: { color, width: sizes.trail } }),
       ...this.unitTraces(units.filter((unit) => unit.alive), color),
       this.trace(at(units.filter((unit) => !unit.alive)), {
-        mode: "markers", marker: { color, symbol: "x", size: sizes.lost },
+        mode: "markers", marker: { color, symbol: this.lostSymbol, size: sizes.lost },
       }),
       this.trace(at(units), {
         name: "units", mode: "markers+text", marker: { size: sizes.labelGap, color: "rgba(0,0,0,0)" },

@@ -11,7 +11,8 @@ const DART_FACES = [[0, 1, 3], [0, 3, 2], [0, 3, 4]];
 class SolidPlot extends ScenePlot {
   name = "3-D";
   type = "scatter3d";
-  sizes = { toCome: 2.5, trail: 6, lost: 5, labelGap: 26, shown: 30, decision: 6 };
+  lostSymbol = "square"; // in 3-D a cross is an emoji, which not every system has
+  sizes = { toCome: 2.5, trail: 6, lost: 8, labelGap: 26, shown: 30, decision: 6 };
 
   constructor(replay) {
     super(replay);
