@@ -43,7 +43,7 @@ class PettingZooEnv(ParallelEnv):
             raise EnvError(f"a PettingZoo env shows one world, but this game has {game.worlds}")
         self.game = game
         self._teams = [team for team in spec.teams if team.name not in spec.scripted]
-        self.metadata = {
+        self.metadata: dict[str, Any] = {
             "name": spec.name,
             "render_modes": ["rgb_array"] if spec.scene else [],
             "render_fps": 20,
@@ -58,7 +58,7 @@ class PettingZooEnv(ParallelEnv):
 
         agents = [agent for team in self._teams for agent in team.agents]
         self.possible_agents = [agent.name for agent in agents]
-        self.agents = []
+        self.agents: list[str] = []
         self.observation_spaces = {each.name: _space_of(each.observation) for each in agents}
         self.action_spaces = {agent.name: _action_space(agent) for agent in agents}
         seen = sum(team.views * team.observation_size for team in self._teams)

@@ -41,7 +41,7 @@ def render(
     poses, colours = game.poses(), _team_colours(scene)
     crowded = len(scene.units) > _MOST_LABELS
     centres = [canvas.point(east_m, north_m) for east_m, north_m, _ in poses.position_m[world]]
-    for index in np.flatnonzero(poses.alive[world]):  # first, so that no radar hides a unit
+    for index in np.flatnonzero(poses.alive[world]).tolist():  # first, or they hide the units
         unit = scene.units[index]
         fill = (*colours[unit.team], _FAINT_ALPHA if crowded else _RADAR_ALPHA)
         canvas.radar(unit, centres[index], poses.heading_rad[world, index], fill)

@@ -17,7 +17,7 @@ class DefenderSettings(Section):
     acceleration_m_s2: PositiveFloat = 1.5
     turn_rate_rad_s: PositiveFloat = 0.3
     lidar_m: PositiveFloat = 150.0
-    lidar_half_angle_deg: float = Field(60.0, gt=0, le=180)
+    lidar_half_angle_deg: float = Field(default=60.0, gt=0, le=180)
 
 
 class AttackerSettings(DefenderSettings):
@@ -25,7 +25,7 @@ class AttackerSettings(DefenderSettings):
     acceleration_m_s2: PositiveFloat = 2.0
     turn_rate_rad_s: PositiveFloat = 0.45
     lidar_m: PositiveFloat = 200.0
-    lidar_half_angle_deg: float = Field(75.0, gt=0, le=180)
+    lidar_half_angle_deg: float = Field(default=75.0, gt=0, le=180)
 
 
 class Settings(Section):
@@ -38,8 +38,8 @@ class Settings(Section):
     base_radius_m: PositiveFloat = 80.0
     firing_range_m: PositiveFloat = 50.0
     crowding_m: PositiveFloat = 60.0  # defenders nearer than this are penalised
-    obstacle_radii_m: tuple[PositiveFloat, ...] = Field((20.0, 30.0, 40.0), max_length=20)
-    obstacles_per_size: int = Field(5, ge=0, le=100)
+    obstacle_radii_m: tuple[PositiveFloat, ...] = Field(default=(20.0, 30.0, 40.0), max_length=20)
+    obstacles_per_size: int = Field(default=5, ge=0, le=100)
     obstacle_gap_m: NonNegativeFloat = 60.0  # from each other and from the boundary
 
     @model_validator(mode="after")

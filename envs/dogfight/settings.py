@@ -21,8 +21,8 @@ Script = Literal["straight", "chaser", "minmax"]
 
 class AircraftSettings(Section):
     tangential_load: PositiveFloat = 2.0
-    normal_load: float = Field(5.0, ge=1)
-    roll_deg: float = Field(60.0, gt=0, lt=90)
+    normal_load: float = Field(default=5.0, ge=1)
+    roll_deg: float = Field(default=60.0, gt=0, lt=90)
     speed_m_s: PositiveRange = (150.0, 350.0)
 
 
@@ -35,8 +35,8 @@ class DogfightAirspace(AirspaceSettings):
 class WinSettings(Section):
     """A side wins when all three hold."""
 
-    deviation_deg: float = Field(30.0, gt=0, le=90)
-    aspect_deg: float = Field(60.0, gt=0, le=90)
+    deviation_deg: float = Field(default=30.0, gt=0, le=90)
+    aspect_deg: float = Field(default=60.0, gt=0, le=90)
     range_m: PositiveFloat = 1_500.0
 
 
@@ -44,7 +44,7 @@ class StartSettings(Section):
     separation_m: PositiveRange = (3_000.0, 5_000.0)  # on the level
     height_m: PositiveRange = (5_000.0, 7_000.0)
     speed_m_s: PositiveRange = (180.0, 220.0)
-    head_on_spread_deg: float = Field(10.0, ge=0, le=180)
+    head_on_spread_deg: float = Field(default=10.0, ge=0, le=180)
 
 
 class TermWeights(Section):
@@ -72,7 +72,7 @@ class SituationSettings(Section):
     near_m: PositiveFloat = 3_000.0
     speed_scale_m_s: PositiveFloat = 150.0
     best_height_above_m: PositiveFloat = 500.0
-    forgetting: float = Field(0.1, gt=0, le=1)
+    forgetting: float = Field(default=0.1, gt=0, le=1)
 
 
 class ScriptSettings(Section):
@@ -91,7 +91,7 @@ class Settings(Section):
     weights: Literal["situation", "fixed"] = "situation"
     delay_every: NonNegativeInt = 0  # steps between red's stale views of blue; 0 is never
     head_on: bool = False
-    step_s: float = Field(0.5, gt=0, le=5)
+    step_s: float = Field(default=0.5, gt=0, le=5)
     max_steps: PositiveInt = 300
     aircraft: AircraftSettings = AircraftSettings()
     airspace: DogfightAirspace = DogfightAirspace()

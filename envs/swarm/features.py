@@ -37,7 +37,7 @@ def named_features(name: str, index: int, rules: Rules) -> list[Feature]:
             Feature(f"{key}_range", "m", reach_m, reach_m, "enemies", distance),
         ]
 
-    carried = [max(kind.count, 1) for kind in rules.missiles]
+    carried = [max(kind.carried, 1) for kind in rules.missiles]
     escape = f"the margin by which {name} can outrun a missile"
     ranks = range(1, TARGETS + 1)
     return [
@@ -96,7 +96,7 @@ def observe(
 def _write_own(out: Floats, column: int, own: Craft, turn: float, rules: Rules) -> int:
     column = write_vector(out, column, turn * own.facing)
     for kind in (LONG, SHORT):
-        column = write(out, column, own.missiles[kind] / max(rules.missiles[kind].count, 1))
+        column = write(out, column, own.missiles[kind] / max(rules.missiles[kind].carried, 1))
     return column
 
 

@@ -141,5 +141,5 @@ def _box(channels: int, numbers: Rules) -> BoxAction:
     """Doing nothing is to fly east with the radar on. A detector ignores the last two numbers."""
     low = (-math.pi, OFF, BARRAGE, -TARGETS)
     high = (math.pi, channels, numbers.jammer_channels, TARGETS)
-    neutral = (0.0, math.ceil(channels / 2), OFF, 0.0)
-    return BoxAction(ORDERS, *(tuple(map(float, each)) for each in (low, high, neutral)))
+    neutral = (0.0, float(math.ceil(channels / 2)), float(OFF), 0.0)
+    return BoxAction(ORDERS, tuple(map(float, low)), tuple(map(float, high)), neutral)

@@ -78,7 +78,7 @@ def _place(craft: Craft, side: int, index: int, arrays: Arrays, world: int, rule
     channel = 1 + int(uniform(streams, world, 0.0, airframe(index, rules).channels))
     craft.radar, craft.radar_held, craft.jammer = band_start(index, rules) + channel, False, OFF
     for kind in (LONG, SHORT):
-        craft.missiles[kind] = rules.missiles[kind].count if is_fighter else 0
+        craft.missiles[kind] = rules.missiles[kind].carried if is_fighter else 0
     craft.alive, craft.found, craft.reload_steps = True, False, 0
     craft.inbound, craft.threat_m, craft.escape_m = 0, 0j, 0.0
 

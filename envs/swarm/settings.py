@@ -20,7 +20,7 @@ MOST_GRID_CELLS = 10_000
 
 
 class FighterSettings(Section):
-    count: int = Field(10, ge=1, le=50)
+    count: int = Field(default=10, ge=1, le=50)
     speed_m_s: PositiveFloat = 2.0
     radar_range_m: PositiveFloat = 180.0
     radar_half_angle_deg: HalfAngle = 60.0
@@ -30,7 +30,7 @@ class FighterSettings(Section):
 
 
 class DetectorSettings(Section):
-    count: int = Field(0, ge=0, le=10)
+    count: int = Field(default=0, ge=0, le=10)
     speed_m_s: PositiveFloat = 1.0
     radar_range_m: PositiveFloat = 400.0
     channels: Channels = 20  # in each of the two bands
@@ -44,14 +44,14 @@ class JammerSettings(Section):
 
 
 class LongMissileSettings(Section):
-    count: int = Field(2, ge=0, le=20)
+    count: int = Field(default=2, ge=0, le=20)
     range_m: PositiveFloat = 120.0
     speed_m_s: PositiveFloat = 10.0
     hit_probability: Fraction = 0.8
 
 
 class ShortMissileSettings(LongMissileSettings):
-    count: int = Field(4, ge=0, le=20)
+    count: int = Field(default=4, ge=0, le=20)
     range_m: PositiveFloat = 50.0
     hit_probability: Fraction = 0.9
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from envs.game import Indices, Seeds
-from envs.swarm.settings import Settings
+from envs.swarm.settings import LongMissileSettings, Settings
 
 TEAMS = ("red", "blue")
 LONG, SHORT = range(2)
@@ -75,7 +75,7 @@ class Arrays(NamedTuple):
 
     @classmethod
     def blank(cls, rules: Rules, worlds: int) -> Arrays:
-        carried = sum(kind.count for kind in rules.missiles)
+        carried = sum(kind.carried for kind in rules.missiles)
         return cls(
             np.zeros((worlds, len(TEAMS), rules.units), UNIT),
             np.zeros((worlds, len(TEAMS), rules.fighters * carried), MISSILE),
@@ -96,7 +96,7 @@ class Airframe(NamedTuple):
 
 
 class MissileType(NamedTuple):
-    count: int
+    carried: int
     range_m: float
     speed_m_s: float
     hit_probability: float
@@ -135,14 +135,15 @@ class Rules(NamedTuple):
             jammer.spot_leaves,
             jammer.barrage_leaves,
             fighter.hearing_range_m,
-            (
-                MissileType(**settings.long_missile.model_dump()),
-                MissileType(**settings.short_missile.model_dump()),
-            ),
+            (_missile(settings.long_missile), _missile(settings.short_missile)),
             fighter.reload_steps,
             settings.edge_m,
             settings.max_steps,
         )
+
+
+def _missile(given: LongMissileSettings) -> MissileType:
+    return MissileType(given.count, given.range_m, given.speed_m_s, given.hit_probability)
 
 
 def _beam(range_m: float, half_angle_deg: float) -> Beam:

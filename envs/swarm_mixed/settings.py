@@ -10,7 +10,7 @@ class FighterSettings(swarm.FighterSettings):
 
 
 class DetectorSettings(swarm.DetectorSettings):
-    count: int = Field(2, ge=0, le=10)
+    count: int = Field(default=2, ge=0, le=10)
 
 
 class Settings(swarm.Settings):

@@ -16,7 +16,7 @@ from envs.game import NO_OUTCOME, Flags, Indices, Seeds
 from envs.geometry import dot, is_outside, line_of_sight
 from envs.simd import Table, kernel, subkernel
 from envs.spec import Outcome
-from envs.teaming.model import LEAD, Rules, State, envelope_of
+from envs.teaming.model import LEAD, Airframe, Rules, State, envelope_of
 
 OUTCOMES = (
     Outcome("win", "red"),
@@ -117,7 +117,7 @@ def _holds(seen: Sightings, flew: Flags, rules: Rules) -> Flags:
     reds, worlds = seen.distance_m.shape
     held = np.empty_like(flew)
     in_range, on_radar = np.zeros(worlds, np.bool_), np.zeros(worlds, np.bool_)
-    blue = rules.airframes[reds]
+    blue: Airframe = rules.airframes[reds]
     blue_near_m, blue_far_m = (
         blue.missile_min_range_m,
         min(blue.radar_range_m, blue.missile_range_m),

@@ -24,7 +24,7 @@ class AircraftSettings(Section):
     missile_min_range_m: NonNegativeFloat = 1_000.0
     missile_range_m: PositiveFloat = 100_000.0
     radar_range_m: PositiveFloat = 50_000.0
-    radar_half_angle_deg: float = Field(30.0, gt=0, le=180)
+    radar_half_angle_deg: float = Field(default=30.0, gt=0, le=180)
     start_east_m: float = 100_000.0
     start_north_m: float = 0.0
     start_height_m: float = 5_000.0
@@ -91,12 +91,12 @@ class SlopeSettings(Section):
 
 class Settings(Section):
     opponent: Script | None = "minmax"  # None makes blue an agent
-    wingmen: int = Field(2, ge=0, le=4)
+    wingmen: int = Field(default=2, ge=0, le=4)
     lead: AircraftSettings = AircraftSettings()
     wingman: WingmanSettings = WingmanSettings()
     blue: BlueSettings = BlueSettings()
     airspace: TeamingAirspace = TeamingAirspace()
-    step_s: float = Field(1.0, gt=0, le=10)
+    step_s: float = Field(default=1.0, gt=0, le=10)
     max_steps: PositiveInt = 300
     lock_steps: PositiveInt = 5
     collision_range_m: NonNegativeFloat = 100.0
