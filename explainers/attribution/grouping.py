@@ -33,7 +33,7 @@ class Grouping:
                 group_of[feature] = group
         alone = np.flatnonzero(group_of < 0)
         group_of[alone] = len(names) + np.arange(len(alone))
-        return cls((*names, *(feature_names[feature] for feature in alone)), group_of)
+        return cls((*names, *(feature_names[feature] for feature in alone.tolist())), group_of)
 
     def members(self, group: int) -> NDArray[np.intp]:
         return np.flatnonzero(self.group_of == group)

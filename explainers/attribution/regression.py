@@ -74,7 +74,8 @@ def plan(players: int, pairs: int, seed: tuple[int, ...]) -> Design:
     terms = _terms(halves, weights, sampled=int(np.count_nonzero(unseen)))
 
     weighted = terms * weights[:, None]
-    inverse_gram = np.linalg.pinv(terms.T @ weighted, rcond=1e-11, hermitian=True)
+    gram: Doubles = terms.T @ weighted
+    inverse_gram = np.linalg.pinv(gram, rcond=1e-11, hermitian=True).astype(np.float64)
     solution = inverse_gram @ weighted.T
     leverage = np.einsum("pt,tp->p", terms, solution)
     # The sandwich estimator. A pair pulls the fit towards itself, so its residual is scaled up.

@@ -15,7 +15,7 @@ from rl_service.episodes.episode import Episode, Recording, Steps
 class Column(NamedTuple):
     name: str
     field: str
-    index: tuple[int | slice, ...]  # into one step's field; a slice makes a column of lists
+    place: tuple[int | slice, ...]  # into one step's field; a slice makes a column of lists
 
 
 def step_type(recording: Recording) -> np.dtype[np.void]:
@@ -57,7 +57,7 @@ def to_table(episodes: Sequence[Episode]) -> pa.Table:
     if recording.spec.scene:
         columns.append(("time_s", pa.array(step * recording.spec.scene.step_s)))
     for column in _columns(recording):
-        values = steps[column.field][:, *column.index]
+        values = steps[column.field][:, *column.place]
         array = pa.array(values.ravel())
         if values.ndim > 1:
             array = pa.FixedSizeListArray.from_arrays(array, values.shape[1])
@@ -73,7 +73,7 @@ def from_table(table: pa.Table, recording: Recording) -> Steps:
         raise ValueError("its columns are not those of its recording")
     steps = np.zeros(table.num_rows, step_type(recording))
     for column, stored in zip(columns, table.columns[-len(columns) :], strict=True):
-        target = steps[column.field][:, *column.index]
+        target = steps[column.field][:, *column.place]
         array = stored.combine_chunks()
         array = array.flatten() if target.ndim > 1 else array
         target[...] = array.to_numpy(zero_copy_only=False).reshape(target.shape)
