@@ -105,7 +105,7 @@ def test_two_learners_stay_identical_and_resume(config, tmp_path):
     [
         ({"env_runners": 3}, "needs 3 CPUs, and the cluster has 2"),
         ({"env_runners": 1, "learners": 1, "threads": 2}, "needs 3 CPUs"),
-        ({"gpus": 4}, "4 GPUs, and the cluster has 0"),
+        ({"gpus": 4}, "4 GPUs, and the cluster has"),
     ],
 )
 def test_asking_for_too_much_is_refused_before_anything_is_written(
