@@ -23,7 +23,9 @@ def filled_trainer(options: argparse.Namespace) -> Trainer:
     bounds = [(value,) * options.actions for value in (-1.0, 1.0, 0.0)]
     agents = tuple(AgentShape(f"agent_{i}", {}, 0, *bounds) for i in range(options.agents))
     views = 1 if options.shared_view else options.agents
-    team = TeamShape("team", agents, Inputs(options.features), views, normalised=options.shared_view)
+    team = TeamShape(
+        "team", agents, Inputs(options.features), views, normalised=options.shared_view
+    )
     settings = LearnerSettings(
         name=options.algorithm,
         hidden=[options.hidden] * 2,
@@ -73,7 +75,9 @@ def main() -> None:
     while time.perf_counter() - began < options.seconds:
         trainer.update(16)
         updates += 16
-    print(f"{updates / (time.perf_counter() - began):.0f} updates/s, {trainer.row_bytes} bytes a row")
+    print(
+        f"{updates / (time.perf_counter() - began):.0f} updates/s, {trainer.row_bytes} bytes a row"
+    )
 
 
 if __name__ == "__main__":

@@ -1,1 +1,1 @@
-"""Learning: stacked networks, the replay, and the two learners whose settings are the algorithms."""
+"""Learning: stacked networks, the replay, and two learners whose settings are the algorithms."""

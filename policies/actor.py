@@ -57,7 +57,7 @@ class Actor(nn.Module):
         return self._combine_heads(self.network(self._inputs(prepared))[0])
 
     def agent_outputs(self, agent: int, observations: Tensor) -> Tensor:
-        """One agent's (batch, size) observations -> its scores, or Box actions in the env's units."""
+        """One agent's (batch, size) observations -> scores, or Box actions in the env's units."""
         view = agent % self.team.views
         prepared = self.prepare(observations[:, None], slice(view, view + 1))[0]
         outputs = self._combine_heads(self.network.one_agent(agent, self._inputs(prepared))[None])

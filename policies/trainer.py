@@ -84,7 +84,7 @@ class Trainer:
         for name, learner in self.learners.items():
             team, columns = learner.actor.team, self.game.columns(learner.actor.team)
             alive = fragment.alive[:-1, :, columns]
-            present = alive.any(-1, keepdims=True) if team.views == 1 else alive
+            present = np.asarray(alive.any(-1, keepdims=True)) if team.views == 1 else alive
             self._observe(learner.actor.normaliser, fragment.seen[f"{name}/observations"], present)
             self._reward_squares[name][0] += float(
                 np.square(rewards[..., columns], dtype=float).sum()
@@ -172,8 +172,8 @@ class Trainer:
             return min(rows, int(_DEFAULT_MEMORY_SHARE * memory / self.row_bytes))
         if rows * self.row_bytes > 0.8 * memory:
             raise LearningError(
-                f"a replay of {wanted:,} transitions needs {rows * self.row_bytes / 2**30:,.1f} GiB "
-                f"({self.row_bytes:,} bytes each), and the learner has {memory / 2**30:,.1f} GiB; "
-                "lower replay.capacity"
+                f"a replay of {wanted:,} transitions needs "
+                f"{rows * self.row_bytes / 2**30:,.1f} GiB ({self.row_bytes:,} bytes each), and "
+                f"the learner has {memory / 2**30:,.1f} GiB; lower replay.capacity"
             )
         return rows

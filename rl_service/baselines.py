@@ -1,4 +1,4 @@
-"""Policies from outside: anything with `act`, a stock RLlib checkpoint, or one of an env's scripts."""
+"""Policies from outside: anything with `act`, or a stock RLlib checkpoint."""
 
 from __future__ import annotations
 

@@ -47,7 +47,7 @@ def game_shape(spec: GameSpec, teams: Collection[str], *, reward_parts: int = 1)
 
 def team_shape(team: TeamSpec) -> TeamShape:
     images = tuple(
-        Image(start, part.shape)  # type: ignore[arg-type]
+        Image(start, part.shape)
         for start, part in _placed_parts(team.agents[0])
         if part.kind == "image"
     )

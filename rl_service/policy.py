@@ -1,4 +1,4 @@
-"""A trained policy: its actors, and what it must know of its env. Stored as JSON and safetensors."""
+"""A trained policy: its actors, and what it knows of its env. Stored as JSON and safetensors."""
 
 from __future__ import annotations
 
@@ -178,7 +178,7 @@ class Policy:
         return cls(Manifest.model_validate(state["manifest"]), state["weights"])
 
     def save(self, folder: Folder) -> None:
-        """The weights are named by their digest, so that writing the manifest switches over whole."""
+        """Weights are named by their digest, so that writing the manifest switches over whole."""
         name = f"weights-{self.digest[:16]}.safetensors"
         folder.write_bytes(name, safetensors.numpy.save(self.weights))
         folder.write_json(MANIFEST, {"weights": name, **self.manifest.model_dump(mode="json")})

@@ -44,7 +44,7 @@ def save_tree(tree: Any, path: Path) -> None:
             return leaf.item() if isinstance(leaf, np.generic) else leaf
         name = str(len(arrays))
         arrays[name] = np.require(leaf, requirements="C")
-        return {_ARRAY: name, "crc": zlib.crc32(arrays[name])}
+        return {_ARRAY: name, "crc": _checksum(arrays[name])}
 
     skeleton = json.dumps(mapped(tree, set_aside))
     try:
@@ -60,7 +60,7 @@ def load_tree(path: Path) -> Any:
         if not isinstance(leaf, dict):
             return leaf
         array = file.get_tensor(leaf[_ARRAY])
-        if zlib.crc32(array) != leaf["crc"]:
+        if _checksum(array) != leaf["crc"]:
             raise ValueError("an array does not match its checksum")
         return array
 
@@ -69,3 +69,7 @@ def load_tree(path: Path) -> Any:
             return mapped(json.loads((file.metadata() or {})["tree"]), put_back)
     except (safetensors.SafetensorError, KeyError) as error:
         raise ValueError(str(error)) from None
+
+
+def _checksum(array: np.ndarray) -> int:
+    return zlib.crc32(array.ravel().view(np.uint8).data)

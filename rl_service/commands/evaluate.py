@@ -10,7 +10,7 @@ def evaluate(
         str,
         typer.Argument(
             metavar="RUN",
-            help="A run. With --set env=NAME, also a script, file.py:factory or an RLlib checkpoint.",
+            help="A run. With --set env=NAME: a script, file.py:factory or RLlib checkpoint.",
         ),
     ],
     opponent: Annotated[

@@ -106,7 +106,7 @@ def _unrolled(stage: Stage, place: str) -> Iterator[Stage]:
         yield stage
         return
     for index, changes in enumerate(variants):
-        once = {"copy_weights": {}} if index else {}
+        once: dict[str, Any] = {"copy_weights": {}} if index else {}
         yield validated(Stage, assigned(document, {**changes, **once}), place.rstrip("."))
 
 

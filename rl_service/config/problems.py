@@ -44,8 +44,8 @@ def _describe(model: type[BaseModel], problem: Any, place: str) -> str:
     if problem["type"] == "missing":
         return f"{where}: this is required"
     if problem["type"] == "literal_error":
-        valid = re.findall(r"'([^']*)'", problem["ctx"]["expected"])
-        return f"{where}: {reprlib.repr(value)} is not valid. {suggestion(value, valid)}"
+        choices = re.findall(r"'([^']*)'", problem["ctx"]["expected"])
+        return f"{where}: {reprlib.repr(value)} is not valid. {suggestion(value, choices)}"
     if problem["type"] == "value_error":
         return f"{where}: {problem['ctx']['error']}"
     if problem["type"] == "model_type":

@@ -137,7 +137,7 @@ def _agents_first(array: np.ndarray) -> torch.Tensor:
 
 
 def _columns(sight: Sight) -> Columns:
-    columns = {} if sight.state is None else {"state": sight.state}
+    columns: Columns = {} if sight.state is None else {"state": sight.state}
     for team, view in sight.views.items():
         columns[f"{team}/observations"] = view.observations
         if view.action_mask is not None:

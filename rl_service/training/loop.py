@@ -196,7 +196,9 @@ class Loop:
             cut_short = not self.record.ended_by
             self.record.ended_by = self.record.ended_by or "the run's budget was spent"
             self._leave(cut_short=cut_short)
-        (self.validator.best or self.roster.learning_policy(self.cast)).save(folder / "policy")
+        kept = self.validator.best or self.roster.learning_policy(self.cast)
+        # It names the run's own game, so that `evaluate` never plays a stage's handicap unasked.
+        Policy.joined([kept], self.validator.env).save(folder / "policy")
         summary.status = "interrupted" if interrupted else "finished"
         folder.write_json("summary.json", summary.model_dump())
         return summary

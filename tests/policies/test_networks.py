@@ -52,7 +52,9 @@ def test_shared_weights_still_tell_agents_apart():
 
 def test_actions_reach_each_bound_and_zero_is_neutral():
     space = ActionSpace(MIXED)
-    encoded = torch.tensor([[[-1, 1, 0], [0, 0, 0], [0.5, -0.5, 0]], [[0, 0, 1], [1, 0, 0], [0, 1, 0]]])
+    encoded = torch.tensor(
+        [[[-1, 1, 0], [0, 0, 0], [0.5, -0.5, 0]], [[0, 0, 1], [1, 0, 0], [0, 1, 0]]]
+    )
     actions = space.to_env(encoded)
     assert actions.tolist() == [[[-1, 20], [0, 15], [2.5, 12.5]], [[2, 0], [0, 0], [1, 0]]]
     torch.testing.assert_close(space.from_env(actions), encoded)

@@ -74,7 +74,7 @@ def check_against_record(replay, record, n, gamma):
         at, total = int(numbers[row]), np.zeros(2)
         for step in range(lengths[sample]):
             assert step == 0 or not done  # noqa: F821 - set by the step before
-            rewards, terminated, done, at = record[at]  # noqa: F841, RUF059
+            rewards, terminated, done, at = record[at]
             total += gamma**step * rewards
         assert numbers[windows.last_rows[sample]] == at
         np.testing.assert_allclose(windows.own_returns[sample], total, atol=1e-5)

@@ -6,7 +6,7 @@ import pytest
 import yaml
 from mlflow import MlflowClient
 
-from rl_service import evaluate, load_policy, train
+from rl_service import UserError, evaluate, load_policy, train
 from rl_service.games import game_facts
 from rl_service.matches import play
 from rl_service.seating import alone
@@ -114,3 +114,13 @@ def test_an_exception_in_an_env_keeps_its_own_traceback(tmp_path):
     with pytest.raises(KeyError, match="the rudder is missing") as raised:
         train(config, tmp_path, quiet=True)
     assert raised.traceback[-1].path.name == "probes.py"
+
+
+def test_a_run_that_ends_in_a_handicapped_stage_is_still_judged_on_its_own_game(
+    tiny_teaming, tmp_path
+):
+    alone = {"name": "alone", "env_args": {"wingmen": 0}, "budget": {"env_steps": 10**6}}
+    train(tiny_teaming, tmp_path, overrides={"stages": [alone, {"name": "team"}]}, quiet=True)
+    with pytest.raises(UserError, match="does not fit"):
+        evaluate(tmp_path, episodes=1)
+    assert evaluate(tmp_path, episodes=1, overrides={"env_args.wingmen": 0}).episodes == 1
