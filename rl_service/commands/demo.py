@@ -20,5 +20,5 @@ def demo(out: Out = None, seed: Seed = None) -> None:
 
     episodes = (run / "episodes").location
     rl_service.evaluate(run, episodes=EXPLAINED_EPISODES, record=episodes)
-    explained = explain(episodes)
+    explained = explain(episodes, workers=1)
     print(f"Explained {explained.key_decisions:,} key decisions. Open {explained.report}")

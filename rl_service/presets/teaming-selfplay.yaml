@@ -4,7 +4,7 @@ env_args:
   opponent: minmax
   red_features: neutral  # what a lone lead sees is then what blue sees, so one can copy the other
 rewards:
-  {angle: 0, distance: 0, energy: 0, pincer: 0, timing: 0, lead_angle: 1, lead_radar: 0.3, step: 0.1}
+  {angle: 0, distance: 0, energy: 0, pincer: 0, timing: 0, lead_angle: 3, lead_radar: 0.6, step: 0}
 algorithm:
   name: matd3
   hidden: [64, 64]
@@ -15,8 +15,9 @@ algorithm:
   gamma: 0.995
   n_step: 16
   reward_scale: 0.01
-  learning_rate: 1.0e-3
-  actor_learning_rate: 3.3e-4
+  learning_rate: 2.0e-3
+  actor_learning_rate: 1.0e-3
+  tau: 0.02
   noise: [0.05, 0.7]
   noise_correlation: 0.95
 collection: {worlds: 512}
@@ -25,42 +26,47 @@ stages:
   - name: lead against scripts
     env_args: &alone {wingmen: 0, blue: {radar_range_m: 50000}}
     opponents: [straight, circle]
-    promote: {above: 0.8, episodes: 400}
-    budget: {env_steps: 2e6}
+    promote: {above: 0.6, episodes: 400}
+    budget: {env_steps: 1e6}
   - name: lead against minmax
     env_args: *alone
-    opponents: {minmax: 0.8, straight: 0.1, circle: 0.1}
+    opponents: {minmax: 0.6, straight: 0.2, circle: 0.2}
     promote: {above: 0.6, episodes: 400}
-    budget: {env_steps: 2e6}
+    budget: {env_steps: 1e6}
     keep_replay: true
   - name: lead self-play
     env_args: *alone
     copy_weights: {blue: red}
-    self_play: {kind: alternate, rounds: 4, order: [red, blue]}
-    opponents: minmax
+    self_play: {kind: alternate, rounds: 3, order: [red, blue]}
+    opponents: {minmax: 0.5, straight: 0.25, circle: 0.25}
     budget: {env_steps: 1e6}
   # The wingmen start untrained, and never win against a full-strength blue.
   - name: wingmen join
     ramp:
-      env_args.blue.radar_half_angle_deg: [2, 4, 7, 10, 14, 18, 22, 26, 28]
+      env_args.blue.radar_half_angle_deg: [2, 6, 10, 14, 18, 22, 26, 30]
+    opponents: &scripts {minmax: 0.6, straight: 0.25, circle: 0.15}
     promote: {above: 0.5, episodes: 200}
-    budget: {env_steps: 4e6}
+    budget: {env_steps: 1.5e6}
     keep_replay: true
   - name: team against scripts
-    opponents: &scripts {minmax: 0.6, straight: 0.2, circle: 0.2}
-    promote: {above: 0.98, episodes: 500, measured_on: validation}
+    opponents: *scripts
+    algorithm: {prioritised: true, noise: [0.05, 0.4], actor_learning_rate: 5.0e-4}
+    promote: {above: 0.97, episodes: 500, measured_on: validation}
     budget: {env_steps: 4e6}
     keep_replay: true
   - name: league
+    algorithm:
+      {prioritised: true, noise: [0.05, 0.4], learning_rate: 1.0e-3, actor_learning_rate: 3.0e-4}
     self_play:
       kind: prioritised
-      rounds: 5
-      order: [red, blue]
-      script_share: 0.4
-      budgets: {blue: {env_steps: 1e6}}
+      rounds: 4
+      order: [blue, red]
+      script_share: 0.5
+      budgets: {blue: {env_steps: 1.5e6}}
     opponents: *scripts
     budget: {env_steps: 4e6}
 validation:
-  episodes: 500
-  opponents: {minmax: 0.3, straight: 0.1, circle: 0.1, snapshots: 0.5}
+  episodes: 1000
+  every_steps: 500000
+  opponents: {minmax: 0.4, straight: 0.15, circle: 0.15, snapshots: 0.3}
 budget: {minutes: 28}

@@ -4,7 +4,7 @@ env_args: {opponent: minmax}
 # Red wins when a wingman draws blue aside while the lead closes in. The paper's step terms pay the
 # wingmen to attack, so here only the lead's position is judged, and staying alive earns a little.
 rewards:
-  {angle: 0, distance: 0, energy: 0, pincer: 0, timing: 0, lead_angle: 1, lead_radar: 0.3, step: 0.1}
+  {angle: 0, distance: 0, energy: 0, pincer: 0, timing: 0, lead_angle: 3, lead_radar: 0.6, step: 0.1}
 algorithm:
   name: matd3
   hidden: [64, 64]
@@ -26,16 +26,20 @@ stages:
   # radar cone teaches the flank attack; a short radar would teach a head-on race that fails later.
   - name: blue cone
     ramp:
-      env_args.blue.radar_half_angle_deg: [2, 4, 7, 10, 14, 18, 22, 26, 28]
-    promote: {above: 0.5, episodes: 200}
+      env_args.blue.radar_half_angle_deg: [2, 6, 10, 14, 18, 22, 26, 30]
+    promote: {above: 0.4, episodes: 200}
     keep_replay: true
-  - name: full strength
+  # A cone wider than the real 30° turns narrow wins into safe ones.
+  - name: margin
+    env_args: {blue: {radar_half_angle_deg: 34}}
+    algorithm: {prioritised: true, noise: [0.05, 0.4], actor_learning_rate: 5.0e-4}
     promote: {above: 0.85, episodes: 200, measured_on: validation}
+    budget: {env_steps: 1.5e6}
     keep_replay: true
-  # At the higher learning rates, the win rate keeps swinging by several points.
   - name: polish
-    algorithm: {learning_rate: 1.0e-3, actor_learning_rate: 2.0e-4}
-    promote: {above: 0.999, episodes: 1000, measured_on: validation}
+    algorithm:
+      {prioritised: true, noise: [0.05, 0.4], learning_rate: 1.0e-3, actor_learning_rate: 2.0e-4}
+    promote: {above: 0.998, episodes: 1000, measured_on: validation}
     keep_replay: true
 validation: {episodes: 1000}
-budget: {minutes: 4}
+budget: {minutes: 3.5}
