@@ -40,16 +40,16 @@ stages:
     self_play: {kind: alternate, rounds: 3, order: [red, blue]}
     opponents: {minmax: 0.5, straight: 0.25, circle: 0.25}
     budget: {env_steps: 1e6}
-  # The wingmen start untrained, and never win against a full-strength blue.
+  # The wingmen start untrained, and never win against a full-strength blue. Minmax plays alone
+  # here, or easy wins against the other scripts would promote a red that has not learned to flank.
   - name: wingmen join
     ramp:
       env_args.blue.radar_half_angle_deg: [2, 6, 10, 14, 18, 22, 26, 30]
-    opponents: &scripts {minmax: 0.6, straight: 0.25, circle: 0.15}
-    promote: {above: 0.5, episodes: 200}
-    budget: {env_steps: 1.5e6}
+    promote: {above: 0.4, episodes: 200}
+    budget: {env_steps: 3e6}
     keep_replay: true
   - name: team against scripts
-    opponents: *scripts
+    opponents: &scripts {minmax: 0.65, straight: 0.25, circle: 0.1}
     algorithm: {prioritised: true, noise: [0.05, 0.4], actor_learning_rate: 5.0e-4}
     promote: {above: 0.97, episodes: 500, measured_on: validation}
     budget: {env_steps: 4e6}
