@@ -16,6 +16,11 @@ from rl_service.jobs import job_working_folder
 from rl_service.storage import Folder
 
 _SQLITE = "sqlite:///"
+# No calls out for telemetry or a model catalogue, and no job workers, which are slow to start.
+_UI_VARIABLES = (
+    "MLFLOW_DISABLE_TELEMETRY=true MLFLOW_MODEL_CATALOG_URI= "
+    "MLFLOW_SERVER_ENABLE_JOB_EXECUTION=false"
+)
 
 
 @dataclass(frozen=True)
@@ -33,10 +38,9 @@ class Destination:
     def how_to_open(self) -> str:
         if self.uri.startswith("http"):
             return redact(self.uri)
-        # The two variables keep the UI from calling out for telemetry and a model catalogue.
-        offline = "MLFLOW_DISABLE_TELEMETRY=true MLFLOW_MODEL_CATALOG_URI="
         store = shlex.quote(self.uri) if redact(self.uri) == self.uri else '"$MLFLOW_TRACKING_URI"'
-        return f"{offline} {shlex.quote(sys.executable)} -m mlflow ui --backend-store-uri {store}"
+        program = f"{shlex.quote(sys.executable)} -m mlflow ui --workers 1"
+        return f"{_UI_VARIABLES} {program} --backend-store-uri {store}"
 
 
 def destination_for(folder: Folder, experiment: str, earlier_uri: str | None = None) -> Destination:
