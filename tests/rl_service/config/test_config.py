@@ -11,6 +11,7 @@ from rl_service import UserError, load_config
 from rl_service.config import preset_names
 from rl_service.config.documents import MAX_BYTES, dump_yaml, parse_yaml
 from rl_service.config.plan import plan_stages
+from rl_service.training.launch import prepare
 
 CLEAN = "env: teaming\nalgorithm:\n  learning_rate: 0.001\nbudget:\n  env_steps: 1000000\n"
 
@@ -135,3 +136,9 @@ def test_a_written_document_reads_back_the_same(document):
 def test_any_value_is_taken_or_refused_with_a_message(key, value):
     with contextlib.suppress(UserError):
         assert plan_stages(load_config("teaming", {key: value}))
+
+
+@pytest.mark.parametrize("name", preset_names())
+def test_a_presets_stages_fit_its_env_and_one_another(name):
+    casts, validator, _ = prepare(load_config(name), trust_code=False)
+    assert validator.team in casts[-1].learners
