@@ -5,6 +5,7 @@ python benchmarks/learner.py --hidden 64 --batch 256
 
 import argparse
 import time
+from dataclasses import dataclass, fields
 
 import numpy as np
 import torch
@@ -19,13 +20,27 @@ from policies.trainer import Trainer
 WORLDS, STEPS = 256, 50
 
 
-def filled_trainer(options: argparse.Namespace) -> Trainer:
+@dataclass
+class Options:
+    """The defaults are the sizes of mpe2's simple_spread."""
+
+    hidden: int = 64
+    batch: int = 256
+    agents: int = 3
+    features: int = 18
+    actions: int = 5
+    algorithm: str = "matd3"
+    critic: str = "per_agent"
+    precision: str = "auto"
+    device: str = "cpu"
+    transitions: int = 100_000
+    seconds: float = 3.0
+
+
+def filled_trainer(options: Options) -> Trainer:
     bounds = [(value,) * options.actions for value in (-1.0, 1.0, 0.0)]
     agents = tuple(AgentShape(f"agent_{i}", {}, 0, *bounds) for i in range(options.agents))
-    views = 1 if options.shared_view else options.agents
-    team = TeamShape(
-        "team", agents, Inputs(options.features), views, normalised=options.shared_view
-    )
+    team = TeamShape("team", agents, Inputs(options.features), options.agents, normalised=False)
     settings = LearnerSettings(
         name=options.algorithm,
         hidden=[options.hidden] * 2,
@@ -48,7 +63,7 @@ def filled_trainer(options: argparse.Namespace) -> Trainer:
             Fragment(
                 "made up",
                 index,
-                seen={"team/observations": draw(STEPS + 1, WORLDS, views, options.features)},
+                seen={"team/observations": draw(STEPS + 1, *steps[1:], options.features)},
                 final={},
                 taken={"team/actions": draw(*steps, options.actions)},
                 alive=np.ones((STEPS + 1, WORLDS, options.agents), bool),
@@ -62,12 +77,9 @@ def filled_trainer(options: argparse.Namespace) -> Trainer:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    defaults = {"hidden": 64, "batch": 256, "agents": 3, "features": 18, "actions": 5}
-    defaults |= {"algorithm": "matd3", "critic": "per_agent", "precision": "auto", "device": "cpu"}
-    for name, default in {**defaults, "transitions": 100_000, "seconds": 3.0}.items():
-        parser.add_argument(f"--{name}", type=type(default), default=default)
-    parser.add_argument("--shared-view", action="store_true", help="as in teaming")
-    options = parser.parse_args()
+    for field in fields(Options):
+        parser.add_argument(f"--{field.name}", type=type(field.default), default=field.default)
+    options = Options(**vars(parser.parse_args()))
     torch.set_num_threads(1)
     trainer = filled_trainer(options)
     trainer.update(16)

@@ -15,7 +15,6 @@ NetworkFactory = Callable[[int, int, Sequence[int]], nn.Module]
 """A user's network: (inputs, outputs, hidden) -> a module from (batch, inputs) to outputs."""
 
 _LAST_LAYER_GAIN = 0.1  # a new actor starts near its neutral action
-_NARROW = 12  # with fewer columns than this, a CPU's product is several times faster transposed
 
 
 class Stack(nn.Module):
@@ -91,27 +90,33 @@ class StackedNetwork(nn.Module):
                 pieces += [values[..., start : encoder.image.offset], encoder(values, first)]
                 start = encoder.image.end
             values = torch.cat([*pieces, values[..., start:]], -1)
+        # With the batch as the last axis, a CPU multiplies narrow layers several times faster.
+        values = values.mT
         for layer in self.layers[:-1]:
             values = layer.forward(values, first).relu_()
-        return self.layers[-1].forward(values, first)
+        # Outputs stay in float32, as bfloat16 would round away the gap between close Q-values.
+        with torch.autocast(values.device.type, enabled=False):
+            return self.layers[-1].forward(values.float(), first).mT
 
 
 class StackedLinear(nn.Module):
     def __init__(self, members: int, inputs: int, outputs: int) -> None:
         super().__init__()
         bound = inputs**-0.5
-        self.weight = nn.Parameter(torch.empty(members, inputs, outputs).uniform_(-bound, bound))
-        self.bias = nn.Parameter(torch.empty(members, 1, outputs).uniform_(-bound, bound))
+        self.weight = nn.Parameter(torch.empty(members, outputs, inputs).uniform_(-bound, bound))
+        self.bias = nn.Parameter(torch.empty(members, outputs, 1).uniform_(-bound, bound))
 
     def forward(self, values: Tensor, first: int) -> Tensor:
+        """(members, inputs, batch) -> (members, outputs, batch)."""
         weight: Tensor = self.weight
         bias: Tensor = self.bias
         if values.shape[0] < weight.shape[0]:
             used = slice(first, first + values.shape[0])
             weight, bias = weight[used], bias[used]
-        if weight.shape[2] < _NARROW:
-            return torch.baddbmm(bias.mT, weight.mT, values.mT).mT
-        return torch.baddbmm(bias, values, weight)
+        if values.stride(0) == 0 or len(values) == 1:  # one input for all, so one product does
+            flat = torch.addmm(bias.flatten(0, 1), weight.flatten(0, 1), values[0])
+            return flat.unflatten(0, bias.shape[:2])
+        return torch.baddbmm(bias, weight, values)
 
 
 class StackedEncoder(nn.Module):

@@ -106,7 +106,9 @@ class LearnerSettings(Strict):
     reward_scale: PositiveFloat | None = Field(
         None, description="Multiplies rewards. Default: one over their root mean square."
     )
-    precision: Literal["auto", "fp32", "bf16"] = Field("auto", description="Of matrix products.")
+    precision: Literal["auto", "fp32", "bf16"] = Field(
+        "auto", description="Of hidden layers. Auto: bf16 from width 256, on a CPU that has it."
+    )
 
     centralised: bool = _by_name("centralised", True, "Critics see every learning agent.")
     critic: Literal["per_agent", "team"] = _by_name(

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import contextlib
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import psutil
 import torch
 
+from policies.cpu import fast_arithmetic, keep_freed_memory
 from policies.errors import LearningError
 from policies.learners.base import TeamLearner
 from policies.normaliser import Normaliser
@@ -32,16 +32,6 @@ class Shard(NamedTuple):
     learners: int = 1
 
 
-@contextlib.contextmanager
-def _without_denormals() -> Iterator[None]:
-    """Adam's averages for idle units decay to denormal numbers, on which a CPU is very slow."""
-    torch.set_flush_denormal(True)
-    try:
-        yield
-    finally:
-        torch.set_flush_denormal(False)
-
-
 class Trainer:
     def __init__(
         self,
@@ -54,6 +44,7 @@ class Trainer:
     ) -> None:
         self.learners = {team.name: learners[team.name] for team in game.teams}
         self.game, self.shard = game, shard
+        keep_freed_memory()
         self.device = next(iter(learners.values())).actor.space.box.device
         self.generator = np.random.default_rng([*seed, shard.rank])
         self.part_weights = np.ones(game.reward_parts, np.float32)
@@ -96,7 +87,7 @@ class Trainer:
                 self.state_normaliser, fragment.seen["state"], np.ones_like(fragment.done)
             )
 
-    @_without_denormals()
+    @fast_arithmetic()
     def update(self, count: int) -> dict[str, float]:
         """Take `count` gradient steps for every team. Returns figures of the last."""
         largest = max(sampler.batch_size for sampler in self.samplers.values())

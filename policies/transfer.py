@@ -61,8 +61,8 @@ def _transfer_agent(source: Actor, before: int, target: Actor, after: int) -> No
             old_slots.append(len(source.read) + before)
             new_slots.append(cleared[-1])
         before = after = 0
-    first[after, cleared] = 0
-    first[after, new_slots] = old.layers[0].weight[before, old_slots]
+    first[after][:, cleared] = 0
+    first[after][:, new_slots] = old.layers[0].weight[before][:, old_slots]
     for old_layer, new_layer in zip(old.layers, new.layers, strict=True):
         new_layer.bias[after] = old_layer.bias[before]
         if new_layer.weight is not first:
@@ -85,4 +85,4 @@ def _layout(actor: Actor) -> object:
 
 
 def _widths(network: StackedNetwork) -> list[int]:
-    return [layer.weight.shape[-1] for layer in network.layers]
+    return [layer.weight.shape[1] for layer in network.layers]

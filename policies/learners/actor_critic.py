@@ -76,9 +76,8 @@ class ActorCritic(TeamLearner):
         actions, settings, space = super().target_actions(moment), self.settings, self.actor.space
         if not (settings.target_noise and space.any_box):
             return actions
-        noise = torch.empty_like(actions).normal_(
-            0, settings.target_noise, generator=self.generator
-        )
+        noise = actions.new_empty(actions.shape)  # contiguous, or the draw is ten times slower
+        noise.normal_(0, settings.target_noise, generator=self.generator)
         noise.clamp_(-settings.target_noise_clip, settings.target_noise_clip)
         return actions.addcmul_(noise, space.box * moment.alive).clamp_(-1, 1)
 

@@ -11,6 +11,8 @@ import torch
 from torch import Tensor, nn
 
 from policies.actor import Actor
+from policies.cpu import multiplies_bfloat16
+from policies.learners.adam import Adam
 from policies.replay.batches import Batch, TeamMoment
 from policies.shapes import GameShape
 
@@ -19,6 +21,7 @@ GradientHook = Callable[[Sequence[Tensor]], Sequence[Tensor]]
 
 _ANNEALED_SHARE = 0.05
 _CRITIC_HEAD_START = 2000  # updates
+_WIDE_LAYER = 256  # below this, bfloat16 saves little time
 
 
 class TeamLearner(nn.Module, ABC):
@@ -46,10 +49,16 @@ class TeamLearner(nn.Module, ABC):
         """Make the optimisers. Call it once the networks are on their device."""
         self.generator = torch.Generator(self.actor.space.box.device).manual_seed(seed)
         self.optimisers = {
-            name: torch.optim.Adam(network.parameters(), rate, fused=True)
+            name: Adam(network.parameters(), rate)
             for name, (network, rate) in self.trained_networks().items()
         }
         self._average_gradients = average_gradients
+        self._in_bfloat16 = self.settings.precision == "bf16" or (
+            self.settings.precision == "auto"
+            and min(self.settings.hidden) >= _WIDE_LAYER
+            and self.generator.device.type == "cpu"
+            and multiplies_bfloat16()
+        )
         self._tracking: dict[nn.Module, tuple[list[Tensor], list[Tensor]]] = {}
 
     def start_from_actor(self) -> None:
@@ -68,10 +77,8 @@ class TeamLearner(nn.Module, ABC):
         gradients: Sequence[Tensor] = torch.autograd.grad(loss, parameters, materialize_grads=True)
         if self._average_gradients:
             gradients = self._average_gradients(gradients)
-        for parameter, gradient in zip(parameters, gradients, strict=True):
-            # The fused step reads memory in order, and takes no notice of strides.
-            parameter.grad = gradient.contiguous()
-        optimiser.step()
+        # The fused step reads memory in order, and takes no notice of strides.
+        optimiser.step_with([gradient.contiguous() for gradient in gradients])
         self.statistics[f"{name}_loss"] = loss.detach()
 
     @torch.no_grad()
@@ -82,8 +89,7 @@ class TeamLearner(nn.Module, ABC):
 
     def products(self) -> torch.autocast:
         """The context for forward passes, in the configured precision."""
-        device = self.actor.space.box.device.type
-        return torch.autocast(device, torch.bfloat16, enabled=self.settings.precision == "bf16")
+        return torch.autocast(self.generator.device.type, torch.bfloat16, enabled=self._in_bfloat16)
 
     @property
     def expert_share(self) -> float:

@@ -4,6 +4,7 @@ import torch
 
 from policies.actions import ActionSpace
 from policies.actor import Actor
+from policies.cpu import fast_arithmetic
 from policies.errors import LearningError
 from policies.exploration import Explorer
 from policies.networks import Stack
@@ -126,3 +127,21 @@ def test_weights_that_do_not_fit_are_refused():
         transfer(named_actor(["a"], "xy"), named_actor(["a"], "uvw"))
     with pytest.raises(LearningError, match=r"layers \[128, 128, 1\]"):
         transfer(named_actor(["a"], "xy"), named_actor(["a"], "xy", hidden=[8]))
+
+
+def test_the_fast_path_keeps_float32_products_exact():
+    left, right = torch.randn(2, 256, 64), torch.randn(2, 64, 256)
+    with fast_arithmetic():
+        products = left @ right
+    # In bfloat16 the error would be a thousand times this.
+    assert (products - left.double() @ right.double()).abs().max() < 1e-4
+
+
+def test_outputs_keep_small_gaps_under_bfloat16():
+    stack = Stack(Inputs(5), 2, hidden=[8], agents=1)
+    with torch.no_grad():
+        stack.body.layers[-1].weight.zero_()
+        stack.body.layers[-1].bias[0, :, 0] = torch.tensor([100.0, 100.01])
+    with torch.autocast("cpu", torch.bfloat16):
+        outputs = stack(torch.randn(1, 4, 5))
+    assert (outputs[..., 1] > outputs[..., 0]).all()
