@@ -33,6 +33,17 @@ def fast_arithmetic() -> Iterator[None]:
         products.fp32_precision = before
 
 
+@contextlib.contextmanager
+def one_thread() -> Iterator[None]:
+    """More gain little on small networks, and are five times slower on a machine that is busy."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
 def keep_freed_memory() -> None:
     """glibc would hand each update's tensors back to the system, and fault them in again."""
     if platform.libc_ver()[0] == "glibc":

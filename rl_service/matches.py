@@ -6,6 +6,7 @@ import contextlib
 from collections.abc import Mapping, Sequence
 
 from envs.batch import BatchEnv, Watcher
+from policies.cpu import one_thread
 from rl_service.config import EnvChoice
 from rl_service.errors import UserError
 from rl_service.games import GameFacts, make_game
@@ -14,7 +15,8 @@ from rl_service.seating import Entrant, Lineup, player, pools
 
 MAX_EPISODE_STEPS = 100_000
 _BATCHED_WORLDS, _PYTHON_WORLDS = 512, 20
-_OBSERVED_NUMBERS = 1 << 20  # of all worlds together
+# Of all worlds together. Every world plays on until the longest episode ends, so more would waste.
+_OBSERVED_NUMBERS, _AGENTS = 1 << 20, 2048
 
 
 def usual_episodes(facts: GameFacts, episodes: int | None, seed: int) -> int:
@@ -24,6 +26,7 @@ def usual_episodes(facts: GameFacts, episodes: int | None, seed: int) -> int:
     return episodes or (1000 if facts.batched else 100)
 
 
+@one_thread()
 def play(
     choice: EnvChoice,
     facts: GameFacts,
@@ -37,7 +40,8 @@ def play(
     """Episodes 0 to `episodes` - 1, each to its end, so that short ones are not favoured."""
     per_world = sum(team.views * team.observation_size for team in facts.stacked.teams)
     most = _BATCHED_WORLDS if facts.batched else _PYTHON_WORLDS
-    worlds = min(episodes, most, max(_OBSERVED_NUMBERS // per_world, 1))
+    room = min(_OBSERVED_NUMBERS // per_world, _AGENTS // len(facts.spec.agents))
+    worlds = min(episodes, most, max(room, 1))
     with contextlib.closing(make_game(choice, worlds)) as game:
         env = BatchEnv(
             game,

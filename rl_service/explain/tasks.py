@@ -11,6 +11,7 @@ from typing import NamedTuple
 from threadpoolctl import threadpool_limits
 
 from explainers.errors import ExplainError
+from policies.cpu import one_thread
 from rl_service.episodes import EpisodeStore
 from rl_service.errors import UserError
 from rl_service.explain.episode import EpisodeExplainer
@@ -45,8 +46,8 @@ def explain_shards(job: Job, shards: list[str], workers: int | None) -> Iterator
     if _needs_ray(len(waiting), workers):
         yield from _as_ray_tasks(job, waiting, workers)
     else:
-        # NumPy's and torch's threads would fight over the cores. Ray's workers have one each.
-        with threadpool_limits(1, user_api="blas"):
+        # As in Ray's workers, which have one thread each.
+        with threadpool_limits(1, user_api="blas"), one_thread():
             yield from (explain_shard(job, shard) for shard in waiting)
 
 

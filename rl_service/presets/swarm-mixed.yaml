@@ -6,16 +6,20 @@ algorithm:
   share_weights: true
   batch_size: 64
   steps_per_update: 32
-  n_step: 10
+  gamma: 0.97
+  n_step: 5
   reward_scale: 0.01
-  anneal_steps: 2e6
-  epsilon: [0.01, 0.2]
-rewards: {valid_shot: 0}  # it pays for long shots, which the skirmisher outruns
+  anneal_steps: 1.2e6
+  epsilon: [0, 0.1]
+  # Most courses are worth much the same, and a greedy unit dithers among them. A light pull towards
+  # the script's course settles such ties.
+  imitation: {env_steps: 200000, cloning: false, weight_after: 0.005}
+# The published pay for a shot rewards long ones, which the skirmisher outruns.
+rewards: {valid_shot: -30, result: 0, detect: 0, detector_detect: 0}
 collection: {worlds: 64}
 stages:
   # Most fights are decided early, and what follows is a long chase that teaches little.
   - name: short games
     env_args: {max_steps: 600}
-    promote: {above: 0.96, episodes: 200, measured_on: validation}
-validation: {episodes: 64, every_steps: 200000}
-budget: {env_steps: 2e6, minutes: 17}
+validation: {episodes: 100, every_steps: 300000}
+budget: {env_steps: 1.2e6, minutes: 17}

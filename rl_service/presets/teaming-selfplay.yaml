@@ -7,7 +7,7 @@ rewards:
   {angle: 0, distance: 0, energy: 0, pincer: 0, timing: 0, lead_angle: 3, lead_radar: 0.6, step: 0}
 algorithm:
   name: matd3
-  hidden: [64, 64]
+  hidden: [96, 96]
   critic: team
   steps_per_update: 256
   warmup_steps: 25000
@@ -49,7 +49,7 @@ stages:
     budget: {env_steps: 3e6}
     keep_replay: true
   - name: team against scripts
-    opponents: &scripts {minmax: 0.65, straight: 0.25, circle: 0.1}
+    opponents: &scripts {minmax: 0.6, straight: 0.2, circle: 0.2}
     algorithm: {prioritised: true, noise: [0.05, 0.4], actor_learning_rate: 5.0e-4}
     promote: {above: 0.97, episodes: 500, measured_on: validation}
     budget: {env_steps: 4e6}
@@ -61,12 +61,34 @@ stages:
       kind: prioritised
       rounds: 4
       order: [blue, red]
-      script_share: 0.5
+      script_share: 0.7
       budgets: {blue: {env_steps: 1.5e6}}
     opponents: *scripts
+    budget: {env_steps: 2e6}
+  # A learned blue can win every game, which leaves red nothing to learn from, as minmax once did.
+  - name: answer the league
+    learn: red
+    opponents: {prioritised: 0.5, minmax: 0.3, straight: 0.1, circle: 0.1}
+    ramp:
+      env_args.blue.radar_half_angle_deg: [6, 12, 18, 22, 26, 30]
+    promote: {above: 0.7, episodes: 1000}
+    budget: {env_steps: 1.5e6}
+    keep_replay: true
+  # A cone wider than the real 30° turns narrow wins into safe ones, and weak step rewards leave
+  # the win as the aim.
+  - name: polish
+    learn: red
+    opponents: {minmax: 0.45, straight: 0.15, circle: 0.2, snapshots: 0.2}
+    rewards: {lead_angle: 0.5, lead_radar: 0.1}
+    algorithm: {prioritised: true, noise: [0.02, 0.3], batch_size: 512, steps_per_update: 512}
+    ramp:
+      env_args.blue.radar_half_angle_deg: [33, 32, 31]
+      algorithm.learning_rate: [1.0e-3, 5.0e-4, 2.0e-4]
+      algorithm.actor_learning_rate: [3.0e-4, 1.0e-4, 4.0e-5]
     budget: {env_steps: 4e6}
+    keep_replay: true
 validation:
   episodes: 1000
   every_steps: 500000
-  opponents: {minmax: 0.4, straight: 0.15, circle: 0.15, snapshots: 0.3}
+  opponents: {minmax: 0.5, straight: 0.15, circle: 0.2, snapshots: 0.15}
 budget: {minutes: 28}

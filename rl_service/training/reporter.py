@@ -6,6 +6,8 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import psutil
+
 from rl_service.config import Config
 from rl_service.config.documents import flattened
 from rl_service.storage import Folder
@@ -90,6 +92,7 @@ class Reporter:
             "speed/env_steps_per_s": steps / seconds,
             "speed/updates_per_s": updates / seconds,
             "speed/steps_per_update": summary.env_steps / max(summary.updates, 1),
+            "memory/driver_mib": psutil.Process().memory_info().rss / 2**20,
         }
         self._log(self._figures | figures, summary.env_steps)
         self._mark, self._figures = now, {}

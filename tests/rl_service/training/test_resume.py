@@ -11,6 +11,8 @@ import numpy as np
 import pytest
 from mlflow import MlflowClient
 
+from policies.errors import LearningError
+from policies.trainer import Trainer
 from rl_service import UserError, load_config, load_policy, train
 from rl_service.errors import Interrupted
 from rl_service.storage import Folder
@@ -155,6 +157,18 @@ def test_a_write_that_fails_is_named_and_the_last_checkpoint_survives(tmp_path, 
         with pytest.raises(UserError, match=r"cannot write .*checkpoints.*too large"):
             train(longer, tmp_path, resume=True, quiet=True)
     assert list((tmp_path / "checkpoints").iterdir()) == [good]
+    assert train(longer, tmp_path, resume=True, quiet=True).env_steps == 2048
+
+
+def test_a_loss_that_turns_nan_is_named_and_the_last_checkpoint_survives(tmp_path, monkeypatch):
+    train(CHAIN, tmp_path, quiet=True)
+    (good,) = checkpoints(tmp_path)
+    longer = load_config(CHAIN, {"budget.env_steps": 2048, "checkpoints.every_seconds": 1e-9})
+    with monkeypatch.context() as patch:
+        patch.setattr(Trainer, "reward_scale", lambda *_: float("nan"))
+        with pytest.raises(LearningError, match="loss of team red became nan"):
+            train(longer, tmp_path, resume=True, quiet=True)
+    assert checkpoints(tmp_path) == [good]
     assert train(longer, tmp_path, resume=True, quiet=True).env_steps == 2048
 
 
