@@ -1,0 +1,57 @@
+"""rl-service: the learner alone for updates, and otherwise `train`, with MLflow and validation."""
+
+import sys
+from pathlib import Path
+
+from cases import TARGET_RETURN
+from stopwatch import rate
+
+from rl_service import train
+
+sys.path.append(str(Path(__file__).parents[1]))
+from learner import Options, filled_trainer
+
+SPREAD = {
+    "env": "mpe2.simple_spread_v4:parallel_env",
+    "env_args": {"max_cycles": 25, "continuous_actions": True},
+}
+
+
+def measure(case, seconds, folder):
+    if case.measure == "updates":
+        both = {"value": "auto", "float32": "fp32"}
+        return {key: updates_a_second(case, seconds, each) for key, each in both.items()}
+    if case.measure == "seconds":
+        return time_to_target(seconds, folder)
+    config = {
+        **(SPREAD if case.env == "spread" else {"env": case.env}),
+        "algorithm": {
+            "hidden": [case.hidden] * 2,
+            "batch_size": case.batch,
+            "steps_per_update": case.steps_per_update,
+            "warmup_steps": case.batch,
+        },
+        "resources": {"env_runners": 2 if case.env == "spread" else 1},
+        "validation": {"episodes": 1, "every_steps": 10**9},
+        "budget": {"minutes": 2 * seconds / 60},
+    }
+    done = train(config, folder, quiet=True)
+    return {"value": done.env_steps / done.train_seconds, "ratio": done.env_steps / done.updates}
+
+
+def updates_a_second(case, seconds, precision):
+    trainer = filled_trainer(Options(hidden=case.hidden, batch=case.batch, precision=precision))
+    trainer.update(8)
+    return 8 * rate(lambda: trainer.update(8), seconds)
+
+
+def time_to_target(seconds, folder):
+    reached = {"metric": "mean_return", "above": TARGET_RETURN, "measured_on": "validation"}
+    changes = {
+        "stages": [{"name": "main", "promote": {**reached, "episodes": 100}}],
+        "validation": {"episodes": 1, "every_steps": 50_000},
+        "resources.env_runners": 2,
+        "budget": {"minutes": seconds / 60},
+    }
+    done = train("mpe-spread", folder, overrides=changes, quiet=True)
+    return {"value": done.train_seconds, "steps": done.env_steps, "why": done.stages[0].ended_by}
