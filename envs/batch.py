@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from envs.errors import EnvError
 from envs.game import Flags, Floats, Game, Indices, Result, View
-from envs.guards import check_result, check_state, check_view
+from envs.guards import check_result, check_state, check_view, without_choice
 from envs.players import Player, blank_actions, named_player
 from envs.streams import episode_seeds
 
@@ -99,6 +99,12 @@ class BatchEnv:
         self.sight = self._look(self.all_worlds)
 
     def step(self, actions: Mapping[str, Floats]) -> Step:
+        for team in self.teams:
+            for world, name in without_choice(team, self.sight.views[team.name]):
+                raise EnvError(
+                    f"{name} is alive at step {self.length[world]}, but its action mask allows no "
+                    "action"
+                )
         actions = {**actions, **{team: self._opponent_actions(team) for team in self.opponents}}
         if self.watcher:
             self.watcher.before_step(self, actions)

@@ -16,8 +16,6 @@ from envs.findings import Faults, Finding, Severity
 from envs.game import Game
 from envs.spec import AgentSpec, BoxAction, GameSpec
 
-__all__ = ["Finding", "check_game", "describe_game"]
-
 WORLDS = 2
 
 

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from envs.errors import EnvError
-from envs.game import Flags, Floats, Poses, Result
-from envs.simd import Table
-from envs.spec import GameSpec, Scene, TeamSpec, Unit
+from envs.game import Flags, Poses, Result
+from envs.spec import GameSpec, Scene, Unit
 
 
 def flat_scene(units: Iterable[Unit], corner_m: complex) -> Scene:
@@ -35,18 +33,3 @@ def blank_result(spec: GameSpec, worlds: int) -> Result:
         np.zeros(worlds, np.bool_),
         np.zeros(worlds, np.int64),
     )
-
-
-def checked_actions(actions: Mapping[str, Floats], team: TeamSpec, worlds: int) -> Table:
-    """One team's actions in float64. Kernels check no bounds, so the shape is checked here."""
-    given = np.ascontiguousarray(actions[team.name], np.float64)
-    shape = (worlds, len(team.agents), team.action_size)
-    if given.shape != shape:
-        raise EnvError(f"the actions of {team.name} need the shape {shape}, not {given.shape}")
-    return given
-
-
-def script_number(team: TeamSpec, name: str) -> int:
-    if name not in team.scripts:
-        raise EnvError(f"team {team.name} has no script {name!r}")
-    return team.scripts.index(name)

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from envs.compiling import inlined, subkernel
 from envs.flight import MANOEUVRE_COUNT, Aircraft, Envelope, Loads, fly, manoeuvre
 from envs.game import Flags, Indices, Seeds
 from envs.geometry import angle_between, length, line_of_sight, nose
-from envs.simd import Table, inlined, sin_cos, subkernel, wrap
+from envs.simd import Table, sin_cos, wrap
 from envs.streams import uniform
 
 FIELDS = len(Aircraft._fields)

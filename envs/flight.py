@@ -8,7 +8,8 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from envs.simd import clip, inlined, sin_cos, wrap
+from envs.compiling import inlined
+from envs.simd import clip, sin_cos, wrap
 
 GRAVITY_M_S2 = 9.81
 MANOEUVRES = ("steady", "faster", "slower", "left", "right", "up", "down")

@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
+from envs.compiling import inlined
 from envs.flight import Aircraft
-from envs.simd import atan2, inlined
+from envs.simd import atan2
 
 
 class Vector(NamedTuple):

@@ -1,16 +1,16 @@
-"""Checks on every array that a game returns, so that a fault stops a run where it happens."""
+"""Checks on what a game is given and returns, so that a fault stops a run where it happens."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from envs.errors import EnvError
-from envs.game import Floats, Indices, Result, View
-from envs.spec import GameSpec, TeamSpec
+from envs.game import NO_OUTCOME, Floats, Indices, Result, View
+from envs.spec import DiscreteAction, GameSpec, TeamSpec
 
 
 def check_view(team: TeamSpec, view: View, steps: Indices) -> None:
@@ -32,6 +32,26 @@ def check_result(spec: GameSpec, result: Result, steps: Indices) -> None:
     _check_array("done", result.done, shape[:1], np.bool_)
     _check_array("outcome", result.outcome, shape[:1], np.int64)
     _check_finite("reward", result.reward_parts, names, steps)
+    unknown = (result.outcome < NO_OUTCOME) | (result.outcome >= len(spec.outcomes))
+    for world in np.flatnonzero(unknown & result.done):
+        raise EnvError(
+            f"the outcome {result.outcome[world]} at step {steps[world]} is not an index into "
+            "spec.outcomes"
+        )
+
+
+def without_choice(team: TeamSpec, view: View) -> list[tuple[int, str]]:
+    """The row and name of each living agent whose mask allows no action."""
+    if view.action_mask is None:
+        return []
+    return [
+        (row, agent.name)
+        for column, agent in enumerate(team.agents)
+        if isinstance(agent.action, DiscreteAction)
+        for row in np.flatnonzero(
+            view.alive[:, column] & ~view.action_mask[:, column, : len(agent.action.names)].any(1)
+        ).tolist()
+    ]
 
 
 def check_state(spec: GameSpec, state: Floats, steps: Indices) -> None:
@@ -58,3 +78,20 @@ def _check_finite(what: str, values: Floats, owners: Sequence[str], steps: Indic
         value = "NaN" if np.isnan(values[world, owner, index]) else "an infinite value"
         place = f" (index {index})" if values.shape[2] > 1 else ""
         raise EnvError(f"the {what} of {owners[owner]} holds {value}{place} at step {steps[world]}")
+
+
+def checked_actions(
+    actions: Mapping[str, Floats], team: TeamSpec, worlds: int
+) -> NDArray[np.float64]:
+    """One team's actions in float64. Kernels check no bounds, so the shape is checked here."""
+    given = np.ascontiguousarray(actions[team.name], np.float64)
+    shape = (worlds, len(team.agents), team.action_size)
+    if given.shape != shape:
+        raise EnvError(f"the actions of {team.name} need the shape {shape}, not {given.shape}")
+    return given
+
+
+def script_number(team: TeamSpec, name: str) -> int:
+    if name not in team.scripts:
+        raise EnvError(f"team {team.name} has no script {name!r}")
+    return team.scripts.index(name)

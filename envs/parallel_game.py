@@ -69,7 +69,13 @@ class ParallelGame(Game):
             TeamSpec(team, group, masked=any(agent.name in self.probe.masked for agent in group))
             for team, group in members.items()
         )
-        self.spec = GameSpec(name, team_specs, outcomes=outcomes, state_size=self.probe.state_size)
+        self.spec = GameSpec(
+            name,
+            team_specs,
+            outcomes=outcomes,
+            state_size=self.probe.state_size,
+            outcomes_assumed=not self._own_outcomes,
+        )
         self.worlds = worlds
         self.on_fault: Callable[[Finding], None] = stop_on_error
         self._views = {team.name: _blank_view(team, worlds) for team in team_specs}

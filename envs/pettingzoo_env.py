@@ -1,4 +1,4 @@
-"""One world of any game, as a PettingZoo `ParallelEnv`."""
+"""One world of a built-in scenario, as a PettingZoo `ParallelEnv`."""
 
 from __future__ import annotations
 

@@ -6,8 +6,9 @@ north-east `corner`.
 
 import math
 
+from envs.compiling import inlined
 from envs.game import Floats
-from envs.simd import atan2, clip, inlined, sin_cos
+from envs.simd import atan2, clip, sin_cos
 
 NEVER = math.inf
 

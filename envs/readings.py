@@ -11,10 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from envs.compiling import kernel, subkernel
 from envs.fleet import read, write
 from envs.game import Floats
 from envs.geometry import Airspace, ahead_and_left, edge_ahead_m, nearest_edge_m, to_centre
-from envs.simd import Table, kernel, subkernel, worlds_first
+from envs.simd import Table, worlds_first
 from envs.spec import Feature
 
 MOTION_ROWS = 3

@@ -11,56 +11,24 @@ an outer loop around it. benchmarks/scenarios.py shows when this is broken.
 
 from __future__ import annotations
 
-import functools
-import hashlib
-import inspect
 import math
-from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numba.extending import register_jitable
 from numpy.polynomial import Chebyshev, Polynomial
 from numpy.typing import NDArray
 
+from envs.compiling import inlined, kernel, subkernel
 from envs.game import Floats, Indices
 
 Table = NDArray[np.float64]  # the last axis is the worlds, so that a row can be read as a vector
 
-# NumPy's error model leaves out the test for division by zero, which would block vectorising.
-# Only a `kernel` gets an entry from Python, which is much of the time that compiling takes.
-# An `inlined` function makes no array, and so need not count references to those that it is given.
-subkernel = register_jitable(error_model="numpy")
-inlined = register_jitable(error_model="numpy", forceinline=True, _nrt=False)
-
-_SHARED_CODE = ("fleet", "flight", "geometry", "plane", "readings", "simd", "streams")
 _TAN_EIGHTH_PI = math.tan(math.pi / 8)
 _HALF_PI_REMAINDER = 6.123233995736766e-17  # what the float64 nearest to π/2 leaves out
 _LOGISTIC_LIMIT = 20.0
 _SQUARINGS = 6
 _STRIP = 16  # float32 numbers in a cache line
-
-
-def kernel(function: Callable[..., Any]) -> Any:
-    """Compile at the first call, and keep the result on disk.
-
-    numba sees a change only in the kernel's own file. It files the result under the function's
-    name, so with a digest in the name, a change in code that the kernel calls counts too.
-    """
-    function.__qualname__ += f"_{_digest(Path(inspect.getfile(function)).parent)}"
-    return njit(cache=True, error_model="numpy", no_cfunc_wrapper=True)(function)
-
-
-@functools.cache
-def _digest(folder: Path) -> str:
-    """Of the shared compiled code and, in a scenario's folder, of all but its settings."""
-    top = Path(__file__).parent
-    files = [top / f"{name}.py" for name in _SHARED_CODE]
-    if folder != top:
-        files += sorted(set(folder.glob("*.py")) - {folder / "settings.py"})
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:8]
 
 
 def _fit_arc_tangent() -> tuple[float, ...]:

@@ -183,6 +183,7 @@ class GameSpec:
     scripted: dict[str, str] = field(default_factory=dict)  # team -> the script that plays it
     state_size: int = 0  # of `Game.global_state`; zero where there is none
     scene: Scene | None = None
+    outcomes_assumed: bool = False  # an outside env declared none, and may never report any
 
     @property
     def agents(self) -> tuple[AgentSpec, ...]:

@@ -81,12 +81,6 @@ class StackedGame(Game):
         }
         self._latest: dict[str, View] = {}  # of every world; saves observing twice in a step
 
-    def __getattr__(self, name: str) -> Any:
-        """What is particular to the game, such as its `aircraft`."""
-        if name == "game" or name.startswith("_"):
-            raise AttributeError(name)
-        return getattr(self.game, name)
-
     def restart(
         self, worlds: Indices, seeds: Seeds, options: Mapping[str, Any] | None = None
     ) -> None:

@@ -1,7 +1,5 @@
 """A random stream for each world: one uint64 of SplitMix64 state, seeded at each restart."""
 
-import math
-
 import numpy as np
 from numba import njit
 
@@ -22,12 +20,6 @@ def uniform(streams: Seeds, world: int, low: float, high: float) -> float:
     """Draw from [low, high), and move that world's stream on."""
     streams[world] += _INCREMENT
     return low + (high - low) * float(_scramble(streams[world]) >> np.uint64(11)) * 2.0**-53
-
-
-@njit(cache=True)
-def normal(streams: Seeds, world: int) -> float:
-    radius = math.sqrt(-2.0 * math.log(1.0 - uniform(streams, world, 0.0, 1.0)))
-    return radius * math.cos(uniform(streams, world, 0.0, 2.0 * math.pi))
 
 
 @njit(cache=True)

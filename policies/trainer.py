@@ -129,7 +129,8 @@ class Trainer:
 
     def load_statistics(self, state: Mapping[str, Any]) -> None:
         moments = {name: torch.tensor(values) for name, values in state["state"].items()}
-        self.state_normaliser.load_state_dict(moments)
+        if moments["mean"].shape == self.state_normaliser.mean.shape:  # a stage may resize it
+            self.state_normaliser.load_state_dict(moments)
         self._reward_squares.update({team: list(each) for team, each in state["rewards"].items()})
 
     def _observe(self, normaliser: Normaliser, seen: np.ndarray, present: np.ndarray) -> None:

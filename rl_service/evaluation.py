@@ -12,10 +12,8 @@ from envs.spec import GameSpec
 from rl_service import user_code
 from rl_service.baselines import Baseline, load_contestant
 from rl_service.config import EnvChoice
-from rl_service.config.documents import assigned
 from rl_service.config.loading import Overrides, as_assignments
-from rl_service.config.plan import check_env
-from rl_service.config.problems import validated
+from rl_service.config.plan import changed_env
 from rl_service.credentials import redact
 from rl_service.errors import UserError
 from rl_service.fitting import fits
@@ -128,8 +126,7 @@ def open_match(
         fault = f"there is no run at {Folder(source)}" if bare_name else "the policy names no env"
         raise UserError(f"{fault}. For a script or an outside policy, add --set env=NAME")
     stored = who.env.model_dump() if isinstance(who, Policy) else {}
-    choice = validated(EnvChoice, assigned(stored, changes))
-    check_env(choice)
+    choice = changed_env(stored, changes)
     return who, choice, game_facts(choice)
 
 

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from envs.spec import DiscreteAction, TeamSpec
+from rl_service.jobs import refuse_temporary
 from rl_service.policy import Policy
 from rl_service.storage import Folder
 
@@ -40,6 +41,8 @@ class _Graph(nn.Module):
 
 def export_onnx(policy: Policy, out: str | os.PathLike[str]) -> Any:
     """Returns the graph. docs/formats.md describes its inputs and outputs."""
+    target = Folder(out)
+    refuse_temporary(target, "the model")
     inputs = {
         name: each for team in policy.teams.values() for name, each in _examples(team).items()
     }
@@ -61,8 +64,7 @@ def export_onnx(policy: Policy, out: str | os.PathLike[str]) -> Any:
     model = program.model_proto
     for node in model.graph.node:
         del node.metadata_props[:]  # stack traces, with this machine's paths in them
-    parent, _, name = Folder(out).location.rpartition("/")
-    Folder(parent or "/").write_bytes(name, model.SerializeToString())
+    target.parent.write_bytes(target.name, model.SerializeToString())
     return model.graph
 
 

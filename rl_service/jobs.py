@@ -15,6 +15,7 @@ from rl_service.errors import UserError
 if TYPE_CHECKING:
     from rl_service.storage import Folder
 
+QUEUED_TASKS = 256  # enough for an autoscaler to see the demand
 _UNPACKED = ("runtime_resources", "working_dir_files")
 
 

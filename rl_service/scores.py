@@ -49,7 +49,8 @@ class Scores:
 
     @property
     def has_outcomes(self) -> bool:
-        return bool((self.tally.outcome != NO_OUTCOME).any())
+        declared = bool(self.spec.outcomes) and not self.spec.outcomes_assumed
+        return declared or bool((self.tally.outcome != NO_OUTCOME).any())
 
     def team_returns(self, teams: Collection[str]) -> NDArray[np.float64]:
         """Each episode's mean over the agents of these teams."""

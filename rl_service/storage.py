@@ -7,7 +7,7 @@ import json
 import os
 import tempfile
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -42,13 +42,15 @@ class Folder:
         return redact(self.location)
 
     def __truediv__(self, name: str) -> Folder:
-        child = object.__new__(Folder)
-        base, mark, options = (
-            self.location.partition("?") if "://" in self.location else (self.location, "", "")
-        )
-        child.location = f"{base.rstrip('/')}/{name}{mark}{options}"
-        child.filesystem, child.path = self.filesystem, self.file(name)
-        return child
+        return self._moved(lambda path: f"{path}/{name}")
+
+    @property
+    def parent(self) -> Folder:
+        return self._moved(lambda path: path.rpartition("/")[0] or "/")
+
+    @property
+    def name(self) -> str:
+        return self.path.rstrip("/").rpartition("/")[2]
 
     @property
     def local_path(self) -> Path | None:
@@ -130,6 +132,16 @@ class Folder:
         for name in self._entries():
             if name.endswith(_PARTIAL) or name.startswith(".tmp"):  # as safetensors names its own
                 self.delete(name)
+
+    def _moved(self, change: Callable[[str], str]) -> Folder:
+        """Another path on the same filesystem. A URI keeps its options."""
+        other = object.__new__(Folder)
+        base, mark, options = (
+            self.location.partition("?") if "://" in self.location else (self.location, "", "")
+        )
+        other.location = f"{change(base.rstrip('/'))}{mark}{options}"
+        other.filesystem, other.path = self.filesystem, change(self.path.rstrip("/"))
+        return other
 
     def _entries(self) -> list[str]:
         selector = fs.FileSelector(self.path, allow_not_found=True)

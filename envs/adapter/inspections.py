@@ -14,10 +14,11 @@ from envs.adapter.observations import Path, label, leaf_spaces
 from envs.adapter.world import Seat
 from envs.errors import EnvError
 from envs.findings import Finding, Severity
-from envs.game import NO_OUTCOME, Game, Indices, Result, View
+from envs.game import Game, Indices, Result, View
+from envs.guards import without_choice
 from envs.parallel_game import ParallelGame
 from envs.spaces import flatten_observation
-from envs.spec import BoxAction, DiscreteAction, TeamSpec
+from envs.spec import BoxAction, TeamSpec
 
 LARGE_OBSERVATION = 1000.0
 LARGE_REWARD = 1000.0
@@ -42,13 +43,10 @@ class Inspector:
                 self.report(Finding("note", message, agent.name, step, "observation scale"))
             if isinstance(self.game, ParallelGame):
                 self._see_raw(self.game.copies[worlds[row]].seats[columns][column], step)
-            elif (
-                view.action_mask is not None
-                and isinstance(agent.action, DiscreteAction)
-                and not view.action_mask[row, column, : len(agent.action.names)].any()
-            ):
+        for row, name in without_choice(team, view):
+            if not isinstance(self.game, ParallelGame):  # which reports this itself
                 message = "it is alive, but its action mask allows no action"
-                self.report(Finding("error", message, agent.name, step))
+                self.report(Finding("error", message, name, int(steps[row])))
 
     def see_result(self, result: Result, steps: Indices) -> None:
         spec, largest = self.game.spec, np.abs(result.reward_parts).max(2)
@@ -60,10 +58,6 @@ class Inspector:
             )
             name = spec.agents[column].name
             self.report(Finding("note", message, name, int(steps[world]), "reward scale"))
-        unknown = (result.outcome < NO_OUTCOME) | (result.outcome >= len(spec.outcomes))
-        for world in np.flatnonzero(unknown & result.done):
-            message = f"the outcome {result.outcome[world]} is not an index into spec.outcomes"
-            self.report(Finding("error", message, None, int(steps[world]), "outcome"))
 
     def conclude(self) -> None:
         if self._any_result and not self._any_reward:

@@ -40,6 +40,7 @@ class Trial:
         self.generator = np.random.default_rng(seed)
         self.worlds = np.arange(game.worlds)
         self.steps = np.zeros(game.worlds, np.int64)
+        self._returned: list[tuple[str, Any, Any]] = []  # by which method, what, and its copy
         if isinstance(game, ParallelGame):
             game.on_fault = report
 
@@ -50,11 +51,9 @@ class Trial:
             result = self._advance(self._actions(player))
             if len(done := np.flatnonzero(result.done)):
                 ended += len(done)
-                before = deepcopy(result)
                 self._restart(done, self._seeds(len(done)))
-                if not all(map(np.array_equal, before, result)):
-                    message = "restart() changes arrays that advance() returned; return new ones"
-                    self.report(Finding("error", message))
+        if (saved := self.game.snapshot()) is not None:
+            self.game.restore(saved)
         longest = int(self.steps.max())
         if longest >= max_steps:
             message = f"an episode has not ended after {longest:,} steps; give it a time limit"
@@ -128,6 +127,7 @@ class Trial:
         """Arrays that fail a guard cannot be played on, but each guard gets its say first."""
         spec, steps = self.game.spec, self.steps[worlds]
         faults: list[Finding] = []
+        returned: list[tuple[str, Any]] = [] if result is None else [("advance", result)]
         if result is not None:
             with _guard(faults, "result"):
                 check_result(spec, result, steps)
@@ -136,12 +136,18 @@ class Trial:
             with _guard(faults, f"view of {team.name}"):
                 view = self.game.observe(team.name, worlds)
                 check_view(team, view, steps)
+                returned.append(("observe", view))
                 self.inspector.see_view(team, view, worlds, steps)
         if spec.state_size:
             with _guard(faults, "state"):
                 check_state(spec, self.game.global_state(worlds), steps)
         if faults:
             raise Faults(*faults)
+        for method, arrays, copies in self._returned:
+            if not all(map(np.array_equal, arrays, copies)):
+                message = f"it changes arrays that {method}() returned; return new ones"
+                self.report(Finding("error", message))
+        self._returned = [(method, arrays, deepcopy(arrays)) for method, arrays in returned]
 
 
 @contextmanager

@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
+from envs.compiling import inlined, kernel
 from envs.defence.layout import ATTACKER_HEADING_RAD, DEFENDER_HEADING_RAD
 from envs.defence.lidar import best_turn_rad, sighted
 from envs.defence.rules import limits, mates, velocity
 from envs.defence.state import AGENTS, ATTACKER, DEFENDERS, RAYS, Craft, Records, Rules
 from envs.game import Floats, Indices
 from envs.plane import angle, direction, length, seen_from, write, write_line, write_vector
-from envs.simd import inlined, kernel
 from envs.spec import Feature
 
 RANGE_SCALE = 0.5  # of the field, for distances between units

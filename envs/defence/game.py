@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, get_args
 
+from envs.compiling import kernel
 from envs.defence import features, layout, lidar, rewards, scripts
 from envs.defence.rules import OUTCOMES, TIMEOUT, limits, play, steer
 from envs.defence.settings import AttackerScript, DefenderScript, Settings
 from envs.defence.state import AGENTS, AHEAD, ATTACKER, DEFENDERS, Arrays, Limits, Rules
 from envs.errors import EnvError
-from envs.flat_game import blank_result, checked_actions, flat_poses, flat_scene, script_number
+from envs.flat_game import blank_result, flat_poses, flat_scene
 from envs.game import NO_OUTCOME, ArrayGame, Floats, Indices, Poses, Result, Seeds, View
-from envs.simd import Table, kernel
+from envs.guards import checked_actions, script_number
+from envs.simd import Table
 from envs.spec import AgentSpec, BoxAction, Disc, GameSpec, ObservationSpec, TeamSpec, Unit
 
 MEMBERS = {"red": range(DEFENDERS), "blue": range(ATTACKER, ATTACKER + 1)}

@@ -2,12 +2,12 @@
 
 import math
 
+from envs.compiling import inlined, kernel
 from envs.defence.lidar import scan
 from envs.defence.rules import limits
 from envs.defence.state import AGENTS, ATTACKER, Arrays, Records, Rules
 from envs.game import Indices
 from envs.plane import direction, length
-from envs.simd import inlined, kernel
 from envs.streams import uniform
 
 ATTACKER_HEADING_RAD = -math.pi / 4

@@ -1,5 +1,6 @@
 """Seven rays ahead of each aircraft, and the best heading among them."""
 
+from envs.compiling import inlined
 from envs.defence.rules import goal, limits
 from envs.defence.state import (
     AGENTS,
@@ -13,7 +14,6 @@ from envs.defence.state import (
     Rules,
 )
 from envs.plane import dot, edge_distance, length, seen_from, time_to_disc, time_to_edge, within
-from envs.simd import inlined
 
 
 @inlined

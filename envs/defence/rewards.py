@@ -2,11 +2,11 @@
 
 import math
 
+from envs.compiling import inlined
 from envs.defence.rules import BREACHED, COLLISION, DEFENDED, goal, limits, mates, velocity
 from envs.defence.state import AGENTS, AHEAD, ATTACKER, DEFENDERS, RAYS, Records, Rules
 from envs.game import Floats
 from envs.plane import length
-from envs.simd import inlined
 
 # Progress sums to the ground gained, and the other guiding parts lie in -1..0. At these weights,
 # 300 steps of their worst cost less than a loss or a collision.

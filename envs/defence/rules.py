@@ -1,9 +1,10 @@
 """How the aircraft of `defence` fly, and how an episode ends."""
 
+from envs.compiling import inlined
 from envs.defence.state import ATTACKER, DEFENDERS, Craft, Limits, Records, Rules
 from envs.game import NO_OUTCOME
 from envs.plane import direction, edge_distance, time_to_disc, unit, within
-from envs.simd import clip, inlined
+from envs.simd import clip
 from envs.spec import Outcome
 
 OUTCOMES = (

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from envs.compiling import inlined, kernel
 from envs.defence.lidar import best_turn_rad, sighted
 from envs.defence.rules import goal, limits, velocity
 from envs.defence.state import AHEAD, ATTACKER, DEFENDERS, RAYS, Craft, Limits, Records, Rules
@@ -23,7 +24,7 @@ from envs.plane import (
     time_to_disc,
     unit,
 )
-from envs.simd import clip, inlined, kernel
+from envs.simd import clip
 
 CHASER, FOLLOWER, EXPERT = range(3)  # the order of each side's scripts
 

@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
-from envs.flight_settings import PositiveRange, Section
+from envs.settings import PositiveRange, Section
 
 DefenderScript = Literal["chaser", "follower", "blocker"]
 AttackerScript = Literal["chaser", "follower", "evader"]

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from envs.compiling import kernel, subkernel
 from envs.fleet import read, write
 from envs.game import Floats
 from envs.geometry import (
@@ -27,7 +28,7 @@ from envs.readings import (
     read_own,
     scaled_motion,
 )
-from envs.simd import Table, kernel, subkernel
+from envs.simd import Table
 from envs.spec import Feature
 
 _FARTHEST_M = 12_000.0  # beyond this the distance no longer matters, and would swamp the rest

@@ -7,18 +7,19 @@ from typing import Any, get_args
 
 import numpy as np
 
+from envs.compiling import kernel
 from envs.dogfight import features, rewards, rules, scripts
 from envs.dogfight.model import BLUE, RED, SIDES, Rules, State, blank_state, rules_of, usual_starts
 from envs.dogfight.settings import Script, Settings
 from envs.dogfight.situation import NO_BELIEF
 from envs.errors import EnvError
-from envs.flat_game import checked_actions
 from envs.fleet import FIELDS, measure, place, write
 from envs.flight import MANOEUVRE_COUNT, MANOEUVRES, STEADY
 from envs.flying_game import FlyingGame
 from envs.game import NO_OUTCOME, Floats, Indices, Result, Seeds, View
+from envs.guards import checked_actions, script_number
 from envs.readings import Scales, normalised
-from envs.simd import Table, kernel, select
+from envs.simd import Table, select
 from envs.spec import AgentSpec, DiscreteAction, GameSpec, ObservationSpec, Scene, TeamSpec, Unit
 
 
@@ -69,8 +70,7 @@ class Dogfight(FlyingGame):
         return View(normalised(readings, self._scales), state.alive[side][worlds, None])
 
     def script(self, team: str, name: str, worlds: Indices) -> Floats:
-        if name not in get_args(Script):
-            raise EnvError(f"team {team} has no script {name!r}")
+        script_number(self.spec.team(team), name)
         if name == "straight":
             return np.full((len(worlds), 1, 1), STEADY, np.float32)
         side, tables = SIDES.index(team), self.arrays.fleet
@@ -80,7 +80,7 @@ class Dogfight(FlyingGame):
 
     def _choices(self, actions: Mapping[str, Floats], team: TeamSpec) -> Table:
         choices = checked_actions(actions, team, self.worlds).ravel()
-        if not 0 <= choices.min() <= choices.max() < MANOEUVRE_COUNT:
+        if not 0 <= choices.min() <= choices.max() < MANOEUVRE_COUNT or (choices % 1).any():
             last = MANOEUVRE_COUNT - 1
             raise EnvError(f"the actions of {team.name} must be whole numbers from 0 to {last}")
         return choices

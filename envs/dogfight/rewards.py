@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from envs.compiling import subkernel
 from envs.dogfight.model import ADVANTAGE, BLUE, DISADVANTAGE, RED, SITUATIONS, State
 from envs.dogfight.rules import Events
 from envs.dogfight.settings import Settings, TermWeights
 from envs.dogfight.situation import read_belief, updated
 from envs.fleet import Sightings, read, write
 from envs.game import Floats
-from envs.simd import Table, clip, subkernel, worlds_first
+from envs.simd import Table, clip, worlds_first
 
 # With a discount of 0.99, the best situation held for ever is worth 1,000: no more than a win.
 WEIGHTS = {"situation": 10.0, "win": 1_000.0, "loss": -1_000.0, "left_airspace": -1_000.0}

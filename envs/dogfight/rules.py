@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from envs.compiling import inlined, subkernel
 from envs.dogfight.model import BLUE, RED, Rules, State
 from envs.fleet import AXES, FIELDS, Sightings, move, read, write
 from envs.flight import manoeuvre
 from envs.game import NO_OUTCOME, Flags, Indices
 from envs.geometry import is_outside
-from envs.simd import Table, inlined, subkernel
+from envs.simd import Table
 from envs.spec import Outcome
 
 OUTCOMES = (

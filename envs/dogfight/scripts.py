@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from envs.compiling import inlined, kernel, subkernel
 from envs.dogfight.model import Rules
 from envs.fleet import BLOCK, aim_all, columns, first_best, look_ahead, read
 from envs.flight import MANOEUVRE_COUNT, Aircraft, height_after_m
 from envs.game import Floats, Indices
 from envs.geometry import Airspace, dot, length, line_of_sight, nose
-from envs.simd import Table, inlined, kernel, subkernel
+from envs.simd import Table
 
 
 class Tactics(NamedTuple):

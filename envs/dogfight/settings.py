@@ -14,7 +14,7 @@ from pydantic import (
     model_validator,
 )
 
-from envs.flight_settings import AirspaceSettings, PositiveRange, Section
+from envs.settings import AirspaceSettings, PositiveRange, Section
 
 Script = Literal["straight", "chaser", "minmax"]
 

@@ -14,8 +14,9 @@ from __future__ import annotations
 
 import math
 
+from envs.compiling import inlined
 from envs.dogfight.model import ADVANTAGE, DISADVANTAGE, MUTUAL_THREAT, NEUTRAL, SITUATIONS
-from envs.simd import Table, inlined
+from envs.simd import Table
 
 Belief = tuple[float, float, float, float]
 

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from envs.compiling import inlined, kernel
 from envs.game import Floats, Indices
 from envs.penetration.settings import Settings
 from envs.penetration.state import AGENTS, ATTACKER, ESCORT, INTERCEPTOR, Rules, World
 from envs.plane import write, write_line, write_vector
-from envs.simd import inlined, kernel
 from envs.spec import Feature
 
 PLACES = (*AGENTS, "base")

@@ -7,13 +7,15 @@ from typing import Any, get_args
 
 from numpy.typing import NDArray
 
-from envs.flat_game import blank_result, checked_actions, flat_poses, flat_scene, script_number
+from envs.compiling import kernel
+from envs.flat_game import blank_result, flat_poses, flat_scene
 from envs.game import NO_OUTCOME, ArrayGame, Floats, Indices, Poses, Result, Seeds, View
+from envs.guards import checked_actions, script_number
 from envs.penetration import features, rewards, scripts
 from envs.penetration.rules import OUTCOMES, TIMEOUT, command, play, start
 from envs.penetration.settings import BlueScript, RedScript, Settings
 from envs.penetration.state import AGENTS, ATTACKER, ESCORT, INTERCEPTOR, Arrays, Rules
-from envs.simd import Table, kernel
+from envs.simd import Table
 from envs.spec import AgentSpec, BoxAction, Disc, GameSpec, ObservationSpec, TeamSpec, Unit
 
 

@@ -1,10 +1,10 @@
 """The reward parts of `penetration`: two that guide, and two that describe the result."""
 
+from envs.compiling import inlined
 from envs.game import Floats
 from envs.penetration.rules import INTERCEPTED, PENETRATED
 from envs.penetration.state import ATTACKER, ESCORT, INTERCEPTOR, Rules, World
 from envs.plane import length
-from envs.simd import inlined
 
 # At these weights, 1,000 undecided steps cost no more than one loss.
 WEIGHTS = {"progress": 50.0, "mate_progress": 50.0, "outcome": 100.0, "undecided": 0.1}

@@ -4,10 +4,11 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from envs.compiling import inlined, kernel
 from envs.game import NO_OUTCOME, Indices, Seeds
 from envs.penetration.state import AGENTS, ATTACKER, ESCORT, INTERCEPTOR, Rules, World
 from envs.plane import NEVER, kept_inside, shortened, time_to_disc
-from envs.simd import clip, inlined, kernel
+from envs.simd import clip
 from envs.spec import Outcome
 from envs.streams import uniform
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from envs.compiling import inlined, kernel
 from envs.game import Floats, Indices
 from envs.penetration.state import ATTACKER, ESCORT, INTERCEPTOR, Rules, World
 from envs.plane import (
@@ -18,7 +19,6 @@ from envs.plane import (
     time_to_disc,
     unit,
 )
-from envs.simd import inlined, kernel
 
 SCREEN_CONTACTS = 0.5  # how far from the attacker the escort flies, in contact distances
 FLANK_MARGIN = 1.02  # on the contact distance, so that rounding never gives the escort a touch

@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 from pydantic import PositiveFloat, PositiveInt, model_validator
 
-from envs.flight_settings import Section
+from envs.settings import Section
 
 BlueScript = Literal["chaser", "screen"]
 RedScript = Literal["chaser", "flanker"]

@@ -2,8 +2,9 @@
 
 import math
 
+from envs.compiling import inlined
 from envs.plane import direction, dot, length
-from envs.simd import clip, inlined
+from envs.simd import clip
 from envs.swarm.state import LONG, SHORT, Airframe, Beam, Craft, Records, Rules
 
 

@@ -3,9 +3,9 @@
 Each set is the start of the next: 4 beside the grid, 16 in `compact`, and all of them in `full`.
 """
 
+from envs.compiling import inlined, kernel
 from envs.game import Floats, Indices
 from envs.plane import dot, unit, write, write_vector
-from envs.simd import inlined, kernel
 from envs.spec import Feature
 from envs.swarm.craft import airframe, band_start, centre_m, forward, survivors
 from envs.swarm.sensors import quarry

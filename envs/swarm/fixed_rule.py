@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
+from envs.compiling import inlined, kernel
 from envs.game import Flags, Indices
-from envs.simd import Table, clip, inlined, kernel
+from envs.simd import Table, clip
 from envs.swarm.craft import airframe, band_start, facing_on
 from envs.swarm.missiles import can_launch
 from envs.swarm.state import (

@@ -9,8 +9,9 @@ from typing import Any, get_args
 import numpy as np
 
 from envs.errors import EnvError
-from envs.flat_game import blank_result, checked_actions, flat_poses, flat_scene, script_number
+from envs.flat_game import blank_result, flat_poses, flat_scene
 from envs.game import ArrayGame, Floats, Indices, Poses, Result, Seeds, View
+from envs.guards import checked_actions, script_number
 from envs.simd import Table
 from envs.spec import (
     AgentSpec,

@@ -5,8 +5,9 @@ A unit's weight of 1 is shared among the four nearest cells, so the image shows 
 
 import numpy as np
 
+from envs.compiling import inlined, kernel
 from envs.game import Floats, Indices
-from envs.simd import clip, inlined, kernel
+from envs.simd import clip
 from envs.swarm.craft import forward
 from envs.swarm.state import Records, Rules
 

@@ -1,8 +1,8 @@
 """Missiles home on their target, and fall when they have flown their range."""
 
+from envs.compiling import inlined
 from envs.game import Floats, Seeds
 from envs.plane import length, shortened
-from envs.simd import inlined
 from envs.streams import uniform
 from envs.swarm.craft import airframe, covers
 from envs.swarm.rewards import HIT, INVALID_SHOT, VALID_SHOT

@@ -1,11 +1,11 @@
 """The reward parts of `swarm`. Stages choose among them by their weights."""
 
+from envs.compiling import inlined
 from envs.game import Floats
 from envs.plane import edge_distance, length
-from envs.simd import inlined
 from envs.swarm.state import Craft, Rules
 
-# The first seven weights are the arena's published ones. An enemy pays for being found only once,
+# The first seven weights are the arena's published ones. An enemy pays only when it is first found,
 # and `search` and `pursuit` sum to the ground gained, so nothing pays for dragging a fight out.
 WEIGHTS = {
     "detect": 10.0,

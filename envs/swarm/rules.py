@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from envs.compiling import inlined, kernel
 from envs.game import NO_OUTCOME, Floats, Indices, Result
 from envs.plane import kept_inside
-from envs.simd import Table, clip, inlined, kernel
+from envs.simd import Table, clip
 from envs.spec import Outcome
 from envs.streams import uniform
 from envs.swarm import missiles, rewards

@@ -5,9 +5,10 @@ They fly the 16 courses under either face of the action, so that the face does n
 
 import numpy as np
 
+from envs.compiling import inlined, kernel
 from envs.game import Indices
 from envs.plane import angle, direction, time_to_edge, unit
-from envs.simd import Table, inlined, kernel
+from envs.simd import Table
 from envs.swarm.craft import centre_m, forward, is_armed
 from envs.swarm.fixed_rule import COURSE_STEP_RAD
 from envs.swarm.sensors import quarry

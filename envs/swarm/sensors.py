@@ -2,9 +2,9 @@
 
 import math
 
+from envs.compiling import inlined
 from envs.game import Floats
 from envs.plane import length, unit
-from envs.simd import inlined
 from envs.swarm.craft import airframe, covers
 from envs.swarm.rewards import DETECT, DETECTOR_DETECT
 from envs.swarm.state import BARRAGE, NOBODY, OFF, TARGETS, Beam, Craft, Records, Rules

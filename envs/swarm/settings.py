@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
-from envs.flight_settings import Section
+from envs.settings import Section
 
 Script = Literal["unarmed", "chaser", "skirmisher"]
 ActionFace = Literal["discrete", "box"]

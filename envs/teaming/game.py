@@ -8,13 +8,13 @@ from typing import Any, get_args
 
 import numpy as np
 
-from envs.errors import EnvError
-from envs.flat_game import checked_actions
+from envs.compiling import kernel
 from envs.flight import Loads
 from envs.flying_game import FlyingGame
 from envs.game import Flags, Floats, Indices, Result, Seeds, View
+from envs.guards import checked_actions, script_number
 from envs.readings import Scales, normalised
-from envs.simd import Table, kernel, select
+from envs.simd import Table, select
 from envs.spec import AgentSpec, BoxAction, GameSpec, ObservationSpec, Scene, TeamSpec, Unit
 from envs.teaming import neutral_features, paper_features, rewards, rules, scripts
 from envs.teaming.model import LEAD, Rules, State, blank_state, rules_of, usual_starts
@@ -66,8 +66,7 @@ class Teaming(FlyingGame):
         return View(normalised(readings, scales), alive[columns].T.copy())
 
     def script(self, team: str, name: str, worlds: Indices) -> Floats:
-        if name not in self._teams[team].scripts:
-            raise EnvError(f"team {team} has no script {name!r}")
+        script_number(self._teams[team], name)
         tables = select(self.arrays.fleet, worlds)
         if name == "minmax":
             alive = select(self.arrays.alive, worlds)

@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from envs.compiling import inlined
 from envs.fleet import AXES, CLIMB, EAST, FIELDS, HEADING, HEIGHT, NORTH, SPEED, STATE_FIELDS
 from envs.flight import Envelope, Loads
 from envs.game import Flags, Indices, Seeds
 from envs.geometry import Airspace
-from envs.simd import Table, inlined
+from envs.simd import Table
 from envs.teaming.settings import Settings
 
 LEAD = 0

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from envs.compiling import kernel, subkernel
 from envs.fleet import AXES, read, read_loads, write
 from envs.game import Flags, Floats, Indices
 from envs.geometry import (
@@ -32,7 +33,7 @@ from envs.readings import (
     read_own,
     slope,
 )
-from envs.simd import Table, kernel, subkernel
+from envs.simd import Table
 from envs.spec import Feature
 from envs.teaming.model import LEAD
 from envs.teaming.quantities import MAP_SCALE_M, distance, last_loads, lost_flag, motion

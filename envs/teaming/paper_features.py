@@ -10,11 +10,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from envs.compiling import kernel, subkernel
 from envs.fleet import AXES, read, read_loads, write
 from envs.game import Flags, Floats
 from envs.geometry import azimuth, elevation, length, line_of_sight
 from envs.readings import direction, slope
-from envs.simd import Table, kernel, subkernel, wrap
+from envs.simd import Table, wrap
 from envs.spec import Feature
 from envs.teaming.model import LEAD
 from envs.teaming.quantities import coordinate, distance, last_loads, lost_flag, motion

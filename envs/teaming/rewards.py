@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from envs.compiling import subkernel
 from envs.fleet import Sightings, read
 from envs.flight import energy_height_m
 from envs.game import Flags, Floats
-from envs.simd import Table, logistic, subkernel, worlds_first
+from envs.simd import Table, logistic, worlds_first
 from envs.teaming.model import LEAD, Rules, State
 from envs.teaming.rules import Events
 

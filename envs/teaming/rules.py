@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from envs.compiling import kernel, subkernel
 from envs.fleet import Sightings, measure, move, place, read, read_loads, write
 from envs.flight import STEADY, limit, manoeuvre
 from envs.game import NO_OUTCOME, Flags, Indices, Seeds
 from envs.geometry import dot, is_outside, line_of_sight
-from envs.simd import Table, kernel, subkernel
+from envs.simd import Table
 from envs.spec import Outcome
 from envs.teaming.model import LEAD, Airframe, Rules, State, envelope_of
 

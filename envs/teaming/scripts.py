@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from envs.compiling import inlined, kernel, subkernel
 from envs.fleet import AXES, BLOCK, aim_all, columns, first_best, look_ahead, read, write
 from envs.flight import MANOEUVRE_COUNT, STEADY, Loads, height_after_m, limit, manoeuvre
 from envs.game import Flags, Indices
 from envs.geometry import Airspace, angle_between, dot, length, line_of_sight, nose
-from envs.simd import Table, inlined, kernel, subkernel
+from envs.simd import Table
 from envs.teaming.model import Rules, envelope_of
 
 

@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
-from envs.flight_settings import AirspaceSettings, PositiveRange, Range, Section
+from envs.settings import AirspaceSettings, PositiveRange, Range, Section
 
 FeatureSet = Literal["paper", "neutral"]
 Script = Literal["straight", "circle", "minmax"]

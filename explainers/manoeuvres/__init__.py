@@ -8,13 +8,11 @@ from explainers.manoeuvres.expert import expert_model
 from explainers.manoeuvres.model import Model
 from explainers.manoeuvres.offline import Recognition, recognise
 from explainers.manoeuvres.online import OnlineRecogniser, recognise_online
-from explainers.tracks import Segment
 
 __all__ = [
     "Model",
     "OnlineRecogniser",
     "Recognition",
-    "Segment",
     "expert_model",
     "recognise",
     "recognise_online",

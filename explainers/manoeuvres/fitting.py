@@ -31,13 +31,12 @@ def fit_model(
     tracks: Sequence[LabelledTrack],
     *,
     flat: bool = False,
-    start: Model | None = None,
     prior_slices: float = 200.0,
     rounds: int = 3,
     seed: int = 0,
 ) -> Model:
-    """Each row of `start`'s tables (the expert ones by default) counts as `prior_slices` slices."""
-    start = start or expert_model(flat=flat)
+    """Each row of the expert tables counts as `prior_slices` slices."""
+    start = expert_model(flat=flat)
     if not any(any(labelled.labels) for labelled in tracks):
         raise ExplainError("Fitting needs at least one track with labels.")
     if prior_slices <= 0 or rounds < 1:

@@ -128,6 +128,8 @@ def _find_header(path: Path, columns: list[str]) -> _Header:
     missing = columns
     with open_text(path) as stream:
         for line, text in enumerate(islice(stream, _HEADER_SEARCH_LINES), start=1):
+            if "\0" in text:
+                raise ExplainError(f"{path} is not UTF-8 text. Save it as CSV UTF-8.")
             for separator in _SEPARATORS:
                 cells = next(_reader(iter([text[: csv.field_size_limit()]]), separator))
                 keys = [_key(cell) for cell in cells]
@@ -138,8 +140,6 @@ def _find_header(path: Path, columns: list[str]) -> _Header:
                     closest, missing = cells, absent
     if not closest:
         raise ExplainError(f"{path} is empty.")
-    if any("\0" in cell for cell in closest):
-        raise ExplainError(f"{path} is not UTF-8 text. Save it as CSV UTF-8.")
     raise ExplainError(
         f"{path} has no column {', '.join(missing)}. Its header seems to be "
         f"{', '.join(closest)[:200]!r}. Rename the columns, or give their names as options."

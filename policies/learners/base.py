@@ -34,6 +34,7 @@ class TeamLearner(nn.Module, ABC):
         self.target_actor = frozen_copy(actor)
         self.updates = 0
         self.env_steps = 0
+        self.imitated_steps = 0  # of those, the ones in stages with an expert
         self.actor_waits_until = 0  # an update count
         self.statistics: dict[str, Tensor] = {}  # of the latest update, for logging
 
@@ -95,12 +96,12 @@ class TeamLearner(nn.Module, ABC):
     def expert_share(self) -> float:
         """Of the episodes collected now."""
         imitation = self.settings.imitation
-        return imitation.share if imitation and self.env_steps < imitation.env_steps else 0.0
+        return imitation.share if imitation and self.imitated_steps < imitation.env_steps else 0.0
 
     @property
     def imitating(self) -> bool:
         imitation = self.settings.imitation
-        return bool(imitation and imitation.cloning and self.env_steps < imitation.env_steps)
+        return bool(imitation and imitation.cloning and self.imitated_steps < imitation.env_steps)
 
     def copying_loss(self, outputs: Tensor, batch: Batch) -> Tensor | float:
         imitation, own = self.settings.imitation, batch.now.teams[self.name]
@@ -114,6 +115,7 @@ class TeamLearner(nn.Module, ABC):
 
     def count_steps(self, env_steps: int) -> None:
         self.env_steps += env_steps
+        self.imitated_steps += env_steps if self.settings.imitation else 0
         done = min(self.env_steps / (self.settings.anneal_steps or float("inf")), 1.0)
         for name, (_, rate) in self.trained_networks().items():
             self.optimisers[name].param_groups[0]["lr"] = rate * (1 - (1 - _ANNEALED_SHARE) * done)
@@ -121,7 +123,7 @@ class TeamLearner(nn.Module, ABC):
     def training_state(self) -> dict[str, Any]:
         """All but the networks."""
         return {
-            "counters": [self.updates, self.env_steps, self.actor_waits_until],
+            "counters": [self.updates, self.env_steps, self.imitated_steps, self.actor_waits_until],
             "generator": self.generator.get_state(),
             "optimisers": {
                 name: {str(index): slots for index, slots in each.state_dict()["state"].items()}
@@ -130,7 +132,9 @@ class TeamLearner(nn.Module, ABC):
         }
 
     def load_training_state(self, state: Mapping[str, Any]) -> None:
-        self.updates, self.env_steps, self.actor_waits_until = state["counters"]
+        self.updates, self.env_steps, self.imitated_steps, self.actor_waits_until = state[
+            "counters"
+        ]
         # A CPU's stream cannot continue on a GPU, nor the reverse; the seeded one serves then.
         if state["generator"].shape == self.generator.get_state().shape:
             self.generator.set_state(state["generator"])

@@ -32,9 +32,6 @@ class Fragment:
     def env_steps(self) -> int:
         return self.done.size
 
-    def agent_steps(self) -> int:
-        return int(self.alive[:-1].sum())
-
     @property
     def nbytes(self) -> int:
         columns = [*self.seen.values(), *self.final.values(), *self.taken.values()]

@@ -7,6 +7,8 @@ from typing import Annotated
 
 import typer
 
+from rl_service.commands.options import Json, TrustCode, clean_output
+
 
 class Baseline(StrEnum):
     manoeuvre = "manoeuvre"
@@ -45,7 +47,10 @@ def explain(
         list[str] | None,
         typer.Option(metavar="NAME=PATTERN,...", help="A group of your own. Repeatable."),
     ] = None,
-    evaluations: Annotated[int, typer.Option(help="Of the network, for each decision.")] = 4096,
+    evaluations: Annotated[
+        int,
+        typer.Option(help="Of the network, for each decision; at least about 10 for each feature."),
+    ] = 4096,
     max_decisions: Annotated[int, typer.Option(help="The most to explain in an episode.")] = 100,
     ranking_steps: Annotated[
         int, typer.Option(help="Steps sampled from each episode for the global ranking.")
@@ -61,10 +66,8 @@ def explain(
         typer.Option(help="The most Ray tasks at once; 0 uses no Ray.", show_default="every CPU"),
     ] = None,
     track: Annotated[bool, typer.Option(help="Log new results to MLflow.")] = True,
-    trust_code: Annotated[
-        bool, typer.Option("--trust-code", help="Import the code that the policy names.")
-    ] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    trust_code: TrustCode = False,
+    as_json: Json = False,
 ) -> None:
     """Explain the key decisions in recorded episodes, and write an HTML report."""
     from rl_service.explain import explain as explain_episodes
@@ -75,23 +78,24 @@ def explain(
         if not name or not patterns:
             raise typer.BadParameter(f"{each!r} is not NAME=PATTERN,...", param_hint="--group")
         groups.setdefault(name, []).extend(pattern.strip() for pattern in patterns.split(","))
-    summary = explain_episodes(
-        episodes,
-        out,
-        show=show or (),
-        acmi=acmi,
-        workers=workers,
-        track=track,
-        trust_code=trust_code,
-        baseline=baseline.value,
-        hold=hold or (),
-        group_by=group_by.value,
-        groups=groups,
-        evaluations=evaluations,
-        max_decisions=max_decisions,
-        ranking_steps=ranking_steps,
-        seed=seed,
-    )
+    with clean_output():
+        summary = explain_episodes(
+            episodes,
+            out,
+            show=show or (),
+            acmi=acmi,
+            workers=workers,
+            track=track,
+            trust_code=trust_code,
+            baseline=baseline.value,
+            hold=hold or (),
+            group_by=group_by.value,
+            groups=groups,
+            evaluations=evaluations,
+            max_decisions=max_decisions,
+            ranking_steps=ranking_steps,
+            seed=seed,
+        )
     typer.echo(json.dumps(asdict(summary)) if as_json else summary)
     for problem in summary.problems:
         typer.echo(f"Not explained: {problem}", err=True)

@@ -12,7 +12,7 @@ from rl_service.comparison.comparing import compare
 from rl_service.comparison.field import Run
 from rl_service.comparison.results import Comparison
 from rl_service.comparison.source_run import SourceRun
-from rl_service.comparison.study import slug
+from rl_service.comparison.study import trial_folder
 from rl_service.config import EnvChoice
 from rl_service.config.documents import assigned, merged
 from rl_service.config.loading import Overrides, as_assignments
@@ -138,14 +138,14 @@ def ablate(
         "threshold": WIN_THRESHOLD if threshold is None and original.outcomes else threshold,
         "evaluation": judging,
     }
-    name = f"ablation of {source.folder.path.rpartition('/')[2]}"
+    name = f"ablation of {source.folder.name}"
     comparison = compare(
         study, folder, workers=workers, name=name, trust_code=trust_code, quiet=quiet
     )
 
     smaller, least = None, list(dropped)[-2]
     seeds_done = [s for each in comparison.variants if each.name == least for s in each.seeds]
-    if runs := [folder / f"runs/{slug(least)}-seed-{seed}" for seed in seeds_done]:
+    if runs := [trial_folder(folder, least, seed) for seed in seeds_done]:
         best = max(runs, key=lambda each: _validation(each, comparison.metric))
         policy = load_policy(best, trust_code=trust_code)
         policy.save(folder / "smaller-policy")
@@ -183,8 +183,8 @@ def choose_features(ranked: Sequence[Features], seeds: int) -> dict[str, list[Fe
 
 def _ranked(source: SourceRun, folder: Folder) -> list[Features]:
     """Each item is one feature, or those that were ranked as one. Images stay."""
-    if folder.path.endswith(f"/{RANKING_FILE}"):
-        folder = Folder(folder.location.replace(f"/{RANKING_FILE}", ""))
+    if folder.name == RANKING_FILE:
+        folder = folder.parent
     document = folder.read_json(RANKING_FILE)
     if document.get("policy_digest") != source.policy.digest:
         raise UserError(f"{folder / RANKING_FILE} is of another policy than {source.folder}")

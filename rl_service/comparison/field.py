@@ -13,8 +13,7 @@ from envs.registry import SCENARIOS, settings_class
 from rl_service import user_code
 from rl_service.config import EnvChoice
 from rl_service.config.documents import assigned, flattened
-from rl_service.config.plan import check_env
-from rl_service.config.problems import validated
+from rl_service.config.plan import changed_env
 from rl_service.errors import UserError
 from rl_service.fitting import feature_slots, fits
 from rl_service.games import GameFacts, game_facts
@@ -116,10 +115,7 @@ def short_names(runs: Sequence[Run]) -> dict[str, Run]:
 
 
 def _common_game(policies: Mapping[str, Policy], changes: Mapping[str, Any]) -> EnvChoice:
-    games = {}
-    for name, policy in policies.items():
-        games[name] = validated(EnvChoice, assigned(policy.env.model_dump(), changes))
-        check_env(games[name])
+    games = {name: changed_env(each.env.model_dump(), changes) for name, each in policies.items()}
     (first, game), *others = games.items()
     ours = _settings(game)
     for name, other in others:

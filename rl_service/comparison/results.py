@@ -142,7 +142,12 @@ def first_reaching(
 ) -> CurvePoint | None:
     if threshold is None:
         return None
-    return next((point for point in curve if getattr(point, metric) >= threshold), None)
+    return next((point for point in curve if _figure(point, metric) >= threshold), None)
+
+
+def _figure(point: CurvePoint, name: str) -> float:
+    """A validation in which no episode named its outcome has no win rate, and had no win."""
+    return getattr(point, name) or 0.0
 
 
 def learning_curve(curves: Sequence[Sequence[CurvePoint]], metric: str) -> list[Band]:
@@ -154,7 +159,7 @@ def learning_curve(curves: Sequence[Sequence[CurvePoint]], metric: str) -> list[
 
     def on_grid(figure: str) -> list[list[float]]:
         lines = [
-            np.interp(grid, [p.env_steps for p in curve], [getattr(p, figure) for p in curve])
+            np.interp(grid, [p.env_steps for p in curve], [_figure(p, figure) for p in curve])
             for curve in curves
         ]
         return np.transpose(lines).tolist()

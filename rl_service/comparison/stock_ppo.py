@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import tempfile
 import time
 from collections.abc import Mapping
 from typing import Any
@@ -20,6 +19,7 @@ from rl_service.errors import UserError
 from rl_service.evaluation import evaluate
 from rl_service.games import game_facts
 from rl_service.rllib.stock import StockPolicy, register_envs
+from rl_service.rllib.workers import Unlogged, own_module
 from rl_service.storage import Folder
 from rl_service.training.record import CurvePoint, Summary
 from rl_service.training.run_folder import RunFolder
@@ -28,10 +28,8 @@ OPTION = "stock_ppo"  # in `algorithm.options`, so that the run's config.yaml re
 _VALIDATION_EPISODES, _VALIDATION_SEED = 20, 1 << 31  # a seed that no study scores with
 
 
-class _Unlogged(PPO):
-    def _setup_logdir(self) -> None:
-        """Nothing is logged there, and the default is in the user's home."""
-        self._logdir = tempfile.gettempdir()
+class _Unlogged(Unlogged, PPO):
+    pass
 
 
 def as_stock_ppo(config: Config, settings: Mapping[str, Any]) -> Config:
@@ -57,7 +55,7 @@ def ppo_config(config: Config) -> PPOConfig:
     built = (
         PPOConfig(_Unlogged)
         .environment(config.env, env_config={**config.env_args, "reward_weights": config.rewards})
-        .multi_agent(policies=agents, policy_mapping_fn=_own_policy)
+        .multi_agent(policies=agents, policy_mapping_fn=own_module)
         .env_runners(num_env_runners=0)
         .debugging(seed=config.seed, log_sys_usage=False)
     )
@@ -95,7 +93,7 @@ def train_ppo(config: Config, folder: Folder) -> Baseline:
 
 def _policy_of(algorithm: PPO) -> Baseline:
     modules = copy.deepcopy(dict(algorithm.env_runner.module.items()))
-    return Baseline(StockPolicy(modules, _own_policy, algorithm.config.normalize_actions))
+    return Baseline(StockPolicy(modules, own_module, algorithm.config.normalize_actions))
 
 
 def _validate(policy: Baseline, config: Config, summary: Summary) -> Baseline | None:
@@ -109,7 +107,3 @@ def _validate(policy: Baseline, config: Config, summary: Summary) -> Baseline | 
         return None
     summary.validation = figures
     return policy
-
-
-def _own_policy(agent: str, *_: Any, **__: Any) -> str:
-    return agent

@@ -100,6 +100,10 @@ def slug(name: str) -> str:
     return re.sub(r"\W+", "-", name).strip("-").lower()
 
 
+def trial_folder(out: Folder, variant: str, seed: int) -> Folder:
+    return out / f"runs/{slug(variant)}-seed-{seed}"
+
+
 def dotted(changes: Mapping[str, Any]) -> dict[str, Any]:
     """Nested keys mean the same as dotted ones, so they leave the rest of their section alone."""
     found: dict[str, Any] = {}
@@ -124,7 +128,7 @@ def plan_trials(study: Study, name: str, out: Folder, home: Path, scale: float) 
         earlier: dict[str, str] = {}
         for variant in study.variants:
             seed = study.first_seed + number
-            location = (out / f"runs/{slug(variant.name)}-seed-{seed}").location
+            location = trial_folder(out, variant.name, seed).location
             try:
                 document = _document(study, variant, name, number, home)
                 trials.append(_trial(study, variant, _scaled(document, scale), location, earlier))

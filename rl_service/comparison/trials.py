@@ -18,15 +18,14 @@ from rl_service.cluster import ray_session, require_resources
 from rl_service.comparison.source_run import code_in
 from rl_service.comparison.stock_ppo import is_stock_ppo, ppo_config, train_ppo
 from rl_service.comparison.study import Trial
-from rl_service.config import EnvChoice
-from rl_service.config.documents import assigned, flattened
-from rl_service.config.plan import check_env, env_choice
-from rl_service.config.problems import validated
+from rl_service.config.documents import flattened
+from rl_service.config.plan import changed_env, env_choice
 from rl_service.config.schema import Resources
 from rl_service.credentials import redact
 from rl_service.errors import UserError
 from rl_service.evaluation import evaluate
 from rl_service.games import game_facts
+from rl_service.jobs import QUEUED_TASKS
 from rl_service.seating import entrant, known_team
 from rl_service.storage import Folder
 from rl_service.training.launch import prepare, train
@@ -38,7 +37,6 @@ log = logging.getLogger(__name__)
 SCORE_FILE = "score.json"
 _FREE_TO_CHANGE = ("resources", "checkpoints", "tracking")
 _SAVING_SECONDS = 60
-_QUEUED_TASKS = 256  # enough for an autoscaler to see the demand
 
 
 @dataclass(frozen=True)
@@ -51,8 +49,7 @@ class Worker:
     def check(self, trial: Trial) -> None:
         """All that can be known before the runs that it needs exist."""
         judging = trial.judging
-        game = validated(EnvChoice, assigned(env_choice(trial.config).model_dump(), judging.set))
-        check_env(game, "evaluation.set.")
+        game = changed_env(env_choice(trial.config).model_dump(), judging.set, "evaluation.set.")
         if is_stock_ppo(trial.config):
             ppo_config(trial.config)
             return
@@ -170,18 +167,18 @@ def carry_out_all(
 
 
 def _own_cpus(resources: Resources) -> int:
-    return 0 if resources.learners else resources.threads
+    return 0 if resources.with_gpu_learners().learners else resources.threads
 
 
 def _runs_at_once(resources: Resources) -> int:
     """Runs that start actors of their own could each take part of what they need, and wait."""
-    own = _own_cpus(resources)
-    remote = resources.env_runners + max(resources.learners, resources.gpus) * resources.threads
+    own, resources = _own_cpus(resources), resources.with_gpu_learners()
+    remote = resources.env_runners + resources.learners * resources.threads
     require_resources(resources.model_copy(update={"env_runners": resources.env_runners + own}))
     have = ray.cluster_resources()
     if not remote:
-        return _QUEUED_TASKS
-    by_gpus = have.get("GPU", 0) // resources.gpus if resources.gpus else _QUEUED_TASKS
+        return QUEUED_TASKS
+    by_gpus = have.get("GPU", 0) // resources.gpus if resources.gpus else QUEUED_TASKS
     return max(int(min(have.get("CPU", 0) // (own + remote), by_gpus)), 1)
 
 

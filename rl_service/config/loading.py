@@ -72,11 +72,31 @@ def load_config(
     return config
 
 
-def anchored_code(document: Mapping[str, Any], folder: Path) -> dict[str, str]:
+def anchored_code(document: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """Assignments that tie each named file of code to `folder`, where it lies there."""
     # A job's folder is a copy that differs each time, so paths in it must stay relative.
     job = job_working_folder()
+
+    def anchored(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {anchored(name): weight for name, weight in value.items()}
+        if isinstance(value, list):
+            return [anchored(each) for each in value]
+        if not isinstance(value, str):
+            return value
+        return user_code.anchored(value, folder).removeprefix(f"{job}{os.sep}" if job else "")
+
+    stages = document.get("stages")
+    sections = {"": document, "validation.": document.get("validation")}
+    sections |= {
+        f"stages.{n}.": s for n, s in enumerate(stages if isinstance(stages, list) else [])
+    }
     return {
-        key: user_code.anchored(value, folder).removeprefix(f"{job}{os.sep}" if job else "")
+        key: anchored(value)
         for key, value in flattened(dict(document))
         if isinstance(value, str) and key.rpartition(".")[2] in _CODE_KEYS and "env_args" not in key
+    } | {
+        f"{place}opponents": anchored(section["opponents"])
+        for place, section in sections.items()
+        if isinstance(section, Mapping) and "opponents" in section
     }

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -78,6 +78,12 @@ def team_settings(
     shared = algorithm.model_dump(include=set(LearnerSettings.model_fields), exclude_unset=True)
     stated = {"name": default_name, **merged(shared, algorithm.teams.get(team, {}))}
     return validated(LearnerSettings, stated, f"{place}algorithm.teams.{team}")
+
+
+def changed_env(stored: dict[str, Any], changes: Mapping[str, Any], place: str = "") -> EnvChoice:
+    choice = validated(EnvChoice, assigned(stored, changes))
+    check_env(choice, place)
+    return choice
 
 
 def check_env(choice: EnvChoice, place: str = "") -> None:

@@ -68,7 +68,8 @@ class Replay(Strict):
 
 class Collection(Strict):
     worlds: PositiveInt | None = Field(
-        None, description="In each runner. Default: twice steps_per_update, from 8 to 256."
+        None,
+        description="In each runner. Default: 2 × steps_per_update, 8 to 256 (32 in a Python env).",
     )
     fragment_steps: PositiveInt | None = Field(
         None, description="Steps of each world in one delivery. Default: enough for 16 updates."
@@ -161,6 +162,10 @@ class Resources(Strict):
             raise ValueError(f"{self.learners} learners use {self.learners} GPUs or none")
         return self
 
+    def with_gpu_learners(self) -> Resources:
+        """A driver in a cluster is given no GPU, so each one needs a remote learner."""
+        return self.model_copy(update={"learners": max(self.learners, self.gpus)})
+
 
 class Tracking(Strict):
     experiment: str | None = Field(None, description="In MLflow. Default: the env's name.")
@@ -169,7 +174,9 @@ class Tracking(Strict):
 
 class Config(EnvChoice):
     seed: NonNegativeInt = Field(0, description="Decides networks, noise and episodes.")
-    learn: Names | None = Field(None, description="Default: every team that no script plays.")
+    learn: Names | None = Field(
+        None, description="Default: every team that no script plays; with `opponents`, the first."
+    )
     opponents: Mix | None = Field(
         None, description="Scripts, runs or `file.py:factory`, with weights, for the other teams."
     )

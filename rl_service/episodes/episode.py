@@ -79,6 +79,11 @@ class Episode:
         return Poses(*(self.steps[name] for name in Poses._fields))
 
     @property
+    def last_steps(self) -> list[int]:
+        """For each unit, the step at which it was lost, or one past the final state."""
+        return [int(np.flatnonzero(alive).max(initial=-1)) + 1 for alive in self.poses.alive.T]
+
+    @property
     def mean_return(self) -> float:
         returns = [self.field("reward", team).sum(axis=0) for team in self.recording.teams]
         return float(np.concatenate(returns).mean())

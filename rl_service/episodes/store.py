@@ -5,7 +5,8 @@
     recordings/KEY.json      the game's spec and where the episodes came from
     steps/KEY-HASH.parquet   shards of whole episodes
 
-Every name follows from the content, so writers that overlap can only write the same file twice.
+Every name follows from the content. Recordings that run at the same time need different seeds, or
+an episode may be stored twice.
 """
 
 from __future__ import annotations

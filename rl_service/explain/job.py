@@ -84,6 +84,8 @@ def explain(
     check_patterns((each.agent for each in explainer.agents), chosen)
     tables = Tables(folder, store.policy_digest, chosen)
     shards = store.shards()
+    if acmi:
+        tacview.check_tracks(store, shards)
 
     job = Job(
         store.folder.location,

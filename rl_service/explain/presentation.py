@@ -52,10 +52,11 @@ class Showcase:
         by_shard = defaultdict(list)
         for row in wanted:
             by_shard[row["shard"]].append(row["episode_id"])
-        characters = 0
+        first_of_outcome = {row["outcome"]: row["episode_id"] for row in reversed(wanted)}
+        needed, characters = {*asked, *first_of_outcome.values()}, 0
         for shard, ids in by_shard.items():
-            if characters > REPLAY_CHARACTERS and not set(ids) & set(asked):
-                break
+            if characters > REPLAY_CHARACTERS and not needed & set(ids):
+                continue
             try:
                 episodes = {each.header.id: each for each in store.read(shard)}
             except UserError as error:
@@ -63,7 +64,7 @@ class Showcase:
                 continue
             results = [tables.read(name, shard) for name in _RESULTS]
             for key in ids:
-                if key in asked or characters <= REPLAY_CHARACTERS:
+                if key in needed or characters <= REPLAY_CHARACTERS:
                     self._keep(episodes[key], *(rows_of(table, key) for table in results))
                     characters += len(json.dumps(self._replays[key]))
         shown = [row for row in wanted if row["episode_id"] in self._replays]
@@ -150,7 +151,7 @@ class Showcase:
         return {
             **{key: decision[key] for key in ("agent", "step", "sentence", "outputs")},
             **{key: spoken(decision[key]) for key in ("old", "new")},
-            **{key: rounded(decision[key]) for key in ("before", "after")},
+            **{key: _each_rounded(decision[key]) for key in ("before", "after")},
             "moved": decision["moved"] >= BARELY_MOVED,
             "changed": len(causes),
             "causes": [
@@ -158,12 +159,17 @@ class Showcase:
                     "name": row["feature"],
                     "phrase": self._phrases[row["agent"], row["feature"]],
                     "reading": _reading(row, self._phrases[row["agent"], row["feature"]]),
-                    "values": rounded([row["share"], *row["values"]]),
-                    "stderr": rounded([row["share_stderr"], *row["stderr"]]),
+                    "values": _each_rounded([row["share"], *row["values"]]),
+                    "stderr": _each_rounded([row["share_stderr"], *row["stderr"]]),
                 }
                 for row in (causes[at] for at in largest)
             ],
         }
+
+
+def _each_rounded(numbers: Sequence[float]) -> list[object]:
+    """These differ in units, so a large one must not round a small one away."""
+    return [rounded(each) for each in numbers]
 
 
 def _chosen(index: pa.Table, asked: Sequence[str]) -> list[Row]:

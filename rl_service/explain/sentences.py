@@ -116,7 +116,10 @@ def _clause(decision: Decision, row: int, context: Context) -> str:
     phrase, feature = from_its_side(cause.phrase, decision.agent), cause.feature
     if feature is None:
         return f"{phrase} {'was unusual' if context.typical else 'changed'}"
+    of_an_older_frame = phrase.endswith(" earlier")
     if phrase.startswith(QUESTION):
+        if of_an_older_frame:
+            return f"{phrase} changed"
         return _answer(phrase.removeprefix(QUESTION), after > before)
     now = quantity(after, feature.unit)
     if context.typical:
@@ -125,7 +128,7 @@ def _clause(decision: Decision, row: int, context: Context) -> str:
     if feature.wraps:
         change, verb = math.remainder(change, _full_turn(feature.unit)), "swung"
     size = quantity(abs(change), feature.unit)
-    if ends := _DISTANCE.fullmatch(phrase):
+    if not of_an_older_frame and (ends := _DISTANCE.fullmatch(phrase)):
         return f"{_movement(ends[1] or 'it', ends[2], size, change < 0)} (now {now})"
     return f"{phrase} {verb} by {size} (to {now})"
 

@@ -56,7 +56,7 @@ def tracks(episode: Episode) -> list[Track]:
         return []
     poses = episode.poses
     time_s = np.arange(len(episode.steps)) * scene.step_s
-    ends = [np.flatnonzero(alive).max(initial=-1) + 2 for alive in poses.alive.T]
+    ends = [last + 1 for last in episode.last_steps]
     return [
         Track(unit.name, time_s[:end], poses.position_m[:end, index])
         for index, (unit, end) in enumerate(zip(scene.units, ends, strict=True))

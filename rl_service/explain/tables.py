@@ -43,7 +43,10 @@ class Tables:
     """A shard's results depend only on it and the key, so writing them twice changes nothing."""
 
     def __init__(self, out: Folder, policy_digest: str, settings: Settings) -> None:
-        self.key = fingerprint(FORMAT_VERSION, policy_digest, settings.model_dump(mode="json"))
+        order = list(settings.groups)  # a feature joins the first group that matches
+        self.key = fingerprint(
+            FORMAT_VERSION, policy_digest, settings.model_dump(mode="json"), order
+        )
         self.path = f"tables/{self.key}"
         self.folder = out / self.path
 

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from explainers.tracks import Segment, write_acmi
 from rl_service.episodes import Episode, EpisodeStore
+from rl_service.episodes.store import recording_of
 from rl_service.errors import UserError
 from rl_service.explain.switches import tracks
 from rl_service.explain.tables import Row, Tables, rows_of
@@ -34,10 +35,19 @@ def export_missing(
     return problems
 
 
+def check_tracks(store: EpisodeStore, shards: list[str]) -> None:
+    for key in {recording_of(shard) for shard in shards}:
+        try:
+            spec = store.recording(key).spec
+        except UserError:
+            continue  # its shards will be reported as damaged
+        if spec.scene is None:
+            raise UserError(f"{spec.name} has no tracks, so there is nothing to write as ACMI")
+
+
 def _export(folder: Folder, episode: Episode, manoeuvres: list[Row], decisions: list[Row]) -> None:
     spec = episode.recording.spec
-    if spec.scene is None:
-        raise UserError(f"{spec.name} has no tracks, so there is nothing to write as ACMI")
+    assert spec.scene
     teams = {unit.name: unit.team for unit in spec.scene.units}
     labels = defaultdict(list)
     for row in manoeuvres:

@@ -17,9 +17,8 @@ from rl_service.errors import UserError
 from rl_service.explain.episode import EpisodeExplainer
 from rl_service.explain.settings import Settings
 from rl_service.explain.tables import Tables
+from rl_service.jobs import QUEUED_TASKS
 from rl_service.storage import Folder
-
-QUEUED_TASKS = 256  # enough for an autoscaler to see the demand
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,7 @@ def _scene(episode: Episode, scene: Scene, frames: np.ndarray) -> dict[str, Any]
         "units": [
             {
                 **asdict(unit),
-                "last_step": int(np.flatnonzero(poses.alive[:, index]).max(initial=-1)) + 1,
+                "last_step": episode.last_steps[index],
                 "position_m": rounded(poses.position_m[frames, index], digits=5),
                 "heading_rad": np.unwrap(poses.heading_rad[:, index])[frames].round(2).tolist(),
                 "climb_rad": poses.climb_rad[frames, index].round(2).tolist(),
@@ -61,7 +61,7 @@ def _actions(episode: Episode, frames: np.ndarray) -> list[dict[str, Any]]:
                     "discrete": agent.action.kind == "discrete",
                     "outputs": agent.action.names,
                     "steps": steps.tolist(),
-                    "actions": rounded(episode.actions(team, index)[steps].T),
+                    "actions": [rounded(each) for each in episode.actions(team, index)[steps].T],
                 }
             )
     return agents

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import tempfile
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
@@ -23,9 +22,11 @@ from rl_service.rllib.module import TeamModule, team_spaces
 from rl_service.rllib.runner import TeamRunner
 from rl_service.rllib.supply import RemoteSupply
 from rl_service.rllib.workers import (
+    Unlogged,
     building_learners_only,
     introduce_local_learners,
     learner_faults,
+    own_module,
     start_runners,
 )
 from rl_service.scores import Tally
@@ -53,7 +54,7 @@ class TeamAlgorithmConfig(AlgorithmConfig):
             num_cpus_per_learner=resources.threads,
         )
         self.observation_space, self.action_space = team_spaces(blueprint.game.teams[0])
-        return self.multi_agent(policies=set(blueprint.settings), policy_mapping_fn=_own_module)
+        return self.multi_agent(policies=set(blueprint.settings), policy_mapping_fn=own_module)
 
     def get_default_learner_class(self) -> type:
         return ReplayLearner
@@ -95,7 +96,7 @@ class Iteration:
     figures: dict[str, float]
 
 
-class TeamAlgorithm(Algorithm):
+class TeamAlgorithm(Unlogged, Algorithm):
     """Call `begin` with an assignment, and then `train`. `latest` tells what that did."""
 
     latest: Iteration
@@ -121,10 +122,6 @@ class TeamAlgorithm(Algorithm):
             self.supply.close()
             self.env_runner_group._worker_manager.clear()
         super().cleanup()
-
-    def _setup_logdir(self) -> None:
-        """Nothing is logged there, and the default is in the user's home."""
-        self._logdir = tempfile.gettempdir()
 
     def restore_env_runners(self, env_runner_group: Any) -> list[int]:
         """The supply does this without holding up training."""
@@ -261,7 +258,3 @@ class TeamAlgorithm(Algorithm):
         if len(iteration.ended.episode):
             mean = float(iteration.ended.returns.mean())
             self.metrics.log_value((runners, names.EPISODE_RETURN_MEAN), mean, window=20)
-
-
-def _own_module(team: str, *_: Any, **__: Any) -> str:
-    return team

@@ -58,9 +58,6 @@ class Delivery:
     def env_steps(self) -> int:
         return self.fragment.env_steps()
 
-    def agent_steps(self) -> int:
-        return self.fragment.agent_steps()
-
 
 @dataclass(frozen=True)
 class Failure:

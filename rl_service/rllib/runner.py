@@ -31,7 +31,6 @@ class TeamRunner(EnvRunner, Checkpointable):
         if self.worker_index:
             torch.set_num_threads(1)
         self.collector: Collector | None = None
-        self._behaviour: Behaviour | None = None
         self.make_module()
 
     def make_module(self) -> None:
@@ -51,7 +50,6 @@ class TeamRunner(EnvRunner, Checkpointable):
     def collect(self, behaviour: Behaviour) -> Delivery:
         assert self.collector
         self.set_state({COMPONENT_RL_MODULE: behaviour.weights})
-        self._behaviour = behaviour
         return self.collector.collect(behaviour)
 
     def prepare(self, assignment: Assignment, stream: tuple[int, ...]) -> Failure | None:
@@ -63,9 +61,7 @@ class TeamRunner(EnvRunner, Checkpointable):
         return self._reporting(lambda: self.collect(behaviour)) if self.collector else None
 
     def sample(self, **_: Any) -> list[Delivery]:
-        """One more fragment, under the latest behaviour."""
-        assert self.collector and self._behaviour
-        return [self.collector.collect(self._behaviour)]
+        raise NotImplementedError("weights travel with each request, so call collect")
 
     def get_spaces(self) -> dict[str, Any]:
         spaces = {team.name: team_spaces(team) for team in self.config.blueprint.game.teams}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import tempfile
 import uuid
 from collections.abc import Iterator
 from typing import Any
@@ -15,6 +16,17 @@ from torch import distributed
 
 from policies.errors import LearningError
 from rl_service.errors import UserError, WorkerError
+
+
+class Unlogged:
+    """For an Algorithm. Nothing is logged to its folder, which by default is in the user's home."""
+
+    def _setup_logdir(self) -> None:
+        self._logdir = tempfile.gettempdir()
+
+
+def own_module(agent: str, *_: Any, **__: Any) -> str:
+    return agent
 
 
 @contextlib.contextmanager

@@ -127,8 +127,8 @@ def _ray_for(wanted: Resources) -> Iterator[Resources]:
             f"resources.gpus: the run needs {wanted.gpus} GPUs, and torch finds "
             f"{torch.cuda.device_count()} on this machine"
         )
-    if wanted.gpus > 1 or (wanted.gpus and clustered):  # a job's driver is not given a GPU
-        wanted = wanted.model_copy(update={"learners": wanted.gpus})
+    if wanted.gpus > 1 or (wanted.gpus and clustered):
+        wanted = wanted.with_gpu_learners()
     cpus = wanted.env_runners + wanted.learners * wanted.threads
     if not (cpus or wanted.gpus):
         with cluster.without_network():

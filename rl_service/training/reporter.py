@@ -40,7 +40,7 @@ class Reporter:
         self._mark = (time.monotonic(), 0, 0)  # the time, steps and updates of the last report
         params = dict(flattened(config.model_dump(mode="json", exclude={"stages", "tracking"})))
         params |= {f"version.{name}": value for name, value in identity["versions"].items()}
-        tracker.start(self.key, tracker.folder.path.rpartition("/")[2], params=params)
+        tracker.start(self.key, tracker.folder.name, params=params)
         tracker.tags(self.key, {"run_folder": tracker.folder, **config.tracking.tags})
         tracker.artifacts(self.key, ["config.yaml"])
 

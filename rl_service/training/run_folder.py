@@ -168,7 +168,7 @@ class RunFolder:
 
 
 def short_name(env: str) -> str:
-    """`mpe2.simple_tag_v4:parallel_env` is simple_tag_v3, and `games/chase.py:make` is chase."""
+    """`mpe2.simple_tag_v4:parallel_env` is simple_tag_v4, and `games/chase.py:make` is chase."""
     return env.partition(":")[0].removesuffix(".py").replace("/", ".").rpartition(".")[2]
 
 

@@ -202,3 +202,19 @@ def test_pettingzoo_face_plays_on_to_the_outcome_when_its_agents_are_out():
     _, _, terminated, truncated, infos = env.step({"us": 2})
     assert (terminated, truncated) == ({"us": True}, {"us": False})
     assert infos["us"]["outcome"] == "over"
+
+
+def test_guards_stop_at_an_empty_mask_and_at_an_unknown_outcome():
+    class Cornered(Countdown):
+        def observe(self, team, worlds):
+            view = super().observe(team, worlds)
+            return view._replace(action_mask=np.zeros((len(worlds), 1, 3), bool))
+
+    class Undeclared(Countdown):
+        def advance(self, actions):
+            return super().advance(actions)._replace(outcome=np.full(self.worlds, 7))
+
+    with pytest.raises(EnvError, match="us is alive at step 0, but its action mask allows no"):
+        episodes(BatchEnv(Cornered(2)), 1)
+    with pytest.raises(EnvError, match=r"the outcome 7 at step \d is not an index"):
+        episodes(BatchEnv(Undeclared(2)), 5)

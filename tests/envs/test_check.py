@@ -174,3 +174,14 @@ def test_the_description_groups_agents_that_are_alike():
         "team blue\n"
         "  blue: sees 2 numbers; sets 2 numbers in [0, 1], [-2, 2]"
     )
+
+
+def test_a_batch_game_that_reuses_its_observations():
+    class Thrifty(BatchTag):
+        def observe(self, team, worlds):
+            view = super().observe(team, worlds)
+            buffer = vars(self).setdefault(f"{team} {len(worlds)}", view.observations)
+            buffer[:] = view.observations
+            return view._replace(observations=buffer)
+
+    assert "changes arrays that observe() returned" in str(complaints(check_game(Thrifty)))

@@ -155,7 +155,7 @@ def test_head_on_start():
     assert (np.cos(aircraft[..., 5] - [EAST, WEST]) >= math.cos(math.radians(10))).all()
 
 
-@pytest.mark.parametrize("choice", [-1, 7, math.nan])
+@pytest.mark.parametrize("choice", [-1, 7, 2.5, math.nan])
 def test_a_manoeuvre_that_does_not_exist_is_refused(choice):
     with pytest.raises(EnvError, match="from 0 to 6"):
         step(started(level(0, 0, EAST), level(3e3, 0, EAST)), red=choice)

@@ -4,10 +4,16 @@ import sys
 
 import numpy as np
 import pytest
+from numba import njit
 
-from envs.simd import atan2, logistic, select, sin_cos, worlds_first
+from envs import simd
+from envs.simd import select, worlds_first
 
 RNG = np.random.default_rng(0)
+# Called from Python, these would run uncompiled.
+sin_cos = njit(lambda angle: simd.sin_cos(angle))
+atan2 = njit(lambda y, x: simd.atan2(y, x))
+logistic = njit(lambda value: simd.logistic(value))
 
 
 def test_sin_cos():
@@ -44,14 +50,14 @@ def test_worlds_first(worlds):
 def test_a_cached_kernel_follows_a_change_in_what_it_calls(tmp_path):
     caller = tmp_path / "caller.py"
     caller.write_text(
-        "from envs.simd import kernel\n"
+        "from envs.compiling import kernel\n"
         "from callee import answer\n"
         "@kernel\ndef asked(): return answer()\n"
         "print(asked(), len(asked.stats.cache_hits))\n"
     )
 
     def run(answer):
-        source = f"from envs.simd import inlined\n@inlined\ndef answer(): return {answer}\n"
+        source = f"from envs.compiling import inlined\n@inlined\ndef answer(): return {answer}\n"
         (tmp_path / "callee.py").write_text(source)
         return subprocess.check_output([sys.executable, caller], text=True).split()
 

@@ -93,7 +93,7 @@ def test_a_restored_scenario_goes_on_with_its_frames():
     play(env, 5)
     assert other.restore(env.snapshot())
     assert np.array_equal(play(env, 1), play(other, 1))
-    assert np.array_equal(env.game.aircraft, other.game.game.aircraft)
+    assert np.array_equal(env.game.game.aircraft, other.game.game.aircraft)
 
 
 def test_a_game_that_cannot_be_saved_stays_so():

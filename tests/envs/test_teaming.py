@@ -53,7 +53,8 @@ def test_one_nested_setting_keeps_the_others_of_its_aircraft():
 
 def test_settings_load_without_numba_or_numpy():
     code = (
-        "import sys, envs.teaming.settings, envs.dogfight.settings;"
+        "import sys; from envs.registry import SCENARIOS, settings_class;"
+        "list(map(settings_class, SCENARIOS));"
         "sys.exit(bool({'numba', 'numpy'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

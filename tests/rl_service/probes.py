@@ -206,3 +206,7 @@ class Faulty(Chain):
             wrong = {"nan": np.float32([0, np.nan, 0]), "shape": np.zeros(4, np.float32)}
             observations["red_0"] = wrong.get(self.fault, observations["red_0"])
         return observations, rewards, *rest
+
+
+class Winless(Probe):
+    metadata = {"outcomes": {"won": "red"}}  # noqa: RUF012

@@ -78,3 +78,9 @@ def test_a_later_format_asks_for_an_upgrade():
 )
 def test_credentials_are_hidden_and_the_rest_is_kept(text, shown):
     assert redact(text) == shown
+
+
+def test_a_uri_keeps_its_options_in_its_parent():
+    options = "?endpoint_override=127.0.0.1:9&region=x"
+    file = Folder(f"s3://bucket/models/a.onnx{options}")
+    assert (file.parent.location, file.name) == (f"s3://bucket/models{options}", "a.onnx")

@@ -123,6 +123,7 @@ def test_a_bad_file_is_refused_with_the_cause(read, text, message):
         read(text)
 
 
-def test_utf_16_is_refused_with_the_remedy(read):
+@pytest.mark.parametrize("text", [CLEAN, "aircraft," + CLEAN])
+def test_utf_16_is_refused_with_the_remedy(read, text):
     with pytest.raises(ExplainError, match="Save it as CSV UTF-8"):
-        read(CLEAN.replace("up_m", "alt"), "utf-16")
+        read(text, "utf-16")

@@ -142,3 +142,13 @@ def test_any_value_is_taken_or_refused_with_a_message(key, value):
 def test_a_presets_stages_fit_its_env_and_one_another(name):
     casts, validator, _ = prepare(load_config(name), trust_code=False)
     assert validator.team in casts[-1].learners
+
+
+def test_an_opponents_code_is_found_beside_the_config(load_text, tmp_path):
+    (tmp_path / "bot.py").touch()
+    config = load_text(
+        "env: teaming\nopponents: bot.py:Bot\n"
+        "stages: [{name: one, opponents: {'bot.py:Bot': 2, circle: 1}}]"
+    )
+    assert config.opponents == {f"{tmp_path}/bot.py:Bot": 1}
+    assert config.stages[0].opponents == {f"{tmp_path}/bot.py:Bot": 2, "circle": 1}

@@ -99,8 +99,11 @@ def test_names_stay_text(report, tmp_path):
     assert page.locator("main img, main a").count() == 0
 
 
-def test_a_large_batch_has_an_index_and_replays_some_of_each_outcome(report, tmp_path, monkeypatch):
-    monkeypatch.setattr(presentation, "REPLAYS", 2)
+@pytest.mark.parametrize("limit", [("REPLAYS", 2), ("REPLAY_CHARACTERS", 1)])
+def test_a_large_batch_has_an_index_and_replays_some_of_each_outcome(
+    report, tmp_path, monkeypatch, limit
+):
+    monkeypatch.setattr(presentation, *limit)
     page, _ = report(record(tmp_path, Approach(10), 30), ranking_steps=1)
     expect(page.locator("#page")).to_have_text("1–12 of 30")
     expect(page.locator("#episode option")).to_have_count(2)

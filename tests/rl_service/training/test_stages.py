@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 from mlflow import MlflowClient
 
-from rl_service import UserError, load_config, load_policy, train
+from rl_service import UserError, evaluate, load_config, load_policy, train
 from rl_service.config.plan import plan_stages
 from rl_service.games import make_game
 from rl_service.storage import Folder
 from rl_service.training.launch import prepare
 from rl_service.training.run_folder import RunFolder
-from tests.rl_service import duel
+from tests.rl_service import duel, probes
 
 ALONE, SHORT = {"wingmen": 0}, {"env_steps": 512}
 TEAMING = {
@@ -167,3 +167,25 @@ def test_the_self_play_preset_holds_together_and_ends_at_full_strength():
     assert {team for cast in casts for team in cast.learners} == {"red", "blue"}
     assert casts[-1].learners == ["red"]
     assert not {"blue", "wingmen"} & set(plan_stages(config)[-1].env.env_args)
+
+
+def test_imitation_that_starts_in_a_later_stage_has_its_whole_length(tmp_path):
+    imitation = {"expert": probes.named(probes.Contrary), "env_steps": 400}
+    config = {
+        "env": probes.named(probes.Guess),
+        "algorithm": {"hidden": [32], "learning_rate": 0.01, "steps_per_update": 2},
+        "stages": [
+            {"name": "idle", "budget": SHORT},
+            {"name": "copy", "algorithm": {"imitation": imitation, "warmup_steps": 16}},
+        ],
+        "budget": {"env_steps": 900},
+    }
+    train(config, tmp_path, quiet=True)
+    copied = evaluate(max((tmp_path / "snapshots").iterdir()), episodes=20, trust_code=True)
+    assert copied.mean_return == pytest.approx(-0.5, abs=0.1)
+
+
+def test_declared_outcomes_give_a_win_rate_though_no_episode_named_one(tmp_path):
+    stage = {"name": "one", "promote": {"above": 0.5, "episodes": 4}}
+    config = {"env": probes.named(probes.Winless), "stages": [stage], "budget": SHORT}
+    assert train(config, tmp_path, quiet=True).validation["win_rate"] == 0

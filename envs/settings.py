@@ -1,4 +1,4 @@
-"""Pieces of settings that the two flying games share. Imports no numba."""
+"""Pieces of settings that the scenarios share. Imports no numba."""
 
 from __future__ import annotations
 
