@@ -184,4 +184,4 @@ def test_a_batch_game_that_reuses_its_observations():
             buffer[:] = view.observations
             return view._replace(observations=buffer)
 
-    assert "changes arrays that observe() returned" in str(complaints(check_game(Thrifty)))
+    assert "changes arrays that observe() returned" in str(complaints(check(Thrifty, max_steps=5)))

@@ -31,6 +31,8 @@ class Duel(ParallelEnv):
 
     def __init__(self, size=4, judged=True, breaks_at=None):
         self.size, self.judged, self.breaks_at, self.played = size, judged, breaks_at, 0
+        if not judged:
+            self.metadata = {}
 
     def observation_space(self, agent):
         return spaces.Box(-1, 1, (self.size,))

@@ -130,7 +130,7 @@ def test_only_a_centralised_critic_can_tell_a_reward_of_the_joint_action(env, na
 
 @pytest.mark.parametrize("name", sorted(set(ALGORITHMS) - {"ilddpg"}))
 def test_each_algorithm_learns_from_raw_units_with_priorities_and_shared_weights(name):
-    trained = Trained(probes.Guess, 200, name=name, prioritised=True, share_weights=True)
+    trained = Trained(probes.Guess, name=name, prioritised=True, share_weights=True)
     assert trained.score() > 0.9
 
 

@@ -46,7 +46,7 @@ def test_without_a_scene_it_follows_the_action_and_remembers_an_old_baseline():
 
 
 def test_it_stacks_frames_as_the_policy_does():
-    policy = restless("mpe2.simple_spread_v4:parallel_env", "dqn", frames=3)
+    policy = restless("mpe2.simple_spread_v4:parallel_env", "dqn", (64, 64), frames=3)
     env, live = simple_spread_v4.parallel_env(), LiveExplainer(policy, "agent_1")
     observations, _ = env.reset(seed=0)
     chosen, decisions = [], []

@@ -161,24 +161,30 @@ def test_a_stage_that_cannot_follow_is_refused_before_training(tmp_path, second,
     assert not (tmp_path / "run").exists()
 
 
-def test_the_self_play_preset_holds_together_and_ends_at_full_strength():
+def test_the_self_play_preset_holds_together_and_ends_without_a_handicap():
     config = load_config("teaming-selfplay")
     casts = prepare(config, trust_code=False)[0]
     assert {team for cast in casts for team in cast.learners} == {"red", "blue"}
     assert casts[-1].learners == ["red"]
-    assert not {"blue", "wingmen"} & set(plan_stages(config)[-1].env.env_args)
+    last = plan_stages(config)[-1].env.env_args
+    assert "wingmen" not in last and last["blue"] == {"radar_half_angle_deg": 31}
 
 
 def test_imitation_that_starts_in_a_later_stage_has_its_whole_length(tmp_path):
-    imitation = {"expert": probes.named(probes.Contrary), "env_steps": 400}
+    imitation = {"expert": probes.named(probes.Contrary), "env_steps": 500}
     config = {
         "env": probes.named(probes.Guess),
-        "algorithm": {"hidden": [32], "learning_rate": 0.01, "steps_per_update": 2},
+        "algorithm": {
+            "name": "iddpg",
+            "hidden": [32],
+            "learning_rate": 0.01,
+            "steps_per_update": 1,
+        },
         "stages": [
             {"name": "idle", "budget": SHORT},
             {"name": "copy", "algorithm": {"imitation": imitation, "warmup_steps": 16}},
         ],
-        "budget": {"env_steps": 900},
+        "budget": {"env_steps": 896},
     }
     train(config, tmp_path, quiet=True)
     copied = evaluate(max((tmp_path / "snapshots").iterdir()), episodes=20, trust_code=True)
