@@ -6,6 +6,7 @@ python benchmarks/side_by_side small large --rounds 5 --peers agilerl
 
 import argparse
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from statistics import median
 
 from cases import CASES, TARGET_RETURN
@@ -13,6 +14,7 @@ from libraries import PEERS, measure, python_of
 
 OUR_LONGEST_SECONDS = 600
 PEERS_CAP = 5  # times our own seconds to the target
+PEERS_AT_ONCE = 2  # with their own settings, the learner's one thread is what takes the time
 
 
 def print_rates(names: list[str], peers: list[str], rounds: int, seconds: float) -> None:
@@ -37,8 +39,10 @@ def print_learning(peers: list[str]) -> None:
     ours = measure("ours", ["learning"], OUR_LONGEST_SECONDS)["learning"]
     print(f"\n{CASES['learning'].title}\n")
     print(f"ours: {ours['value']:.0f} s and {ours['steps']:,} steps; {ours['why']}", flush=True)
-    for peer in peers:
-        theirs = measure(peer, ["learning"], PEERS_CAP * ours["value"])["learning"]
+    with ThreadPoolExecutor(PEERS_AT_ONCE) as pool:
+        cap = PEERS_CAP * ours["value"]
+        results = list(pool.map(lambda peer: measure(peer, ["learning"], cap)["learning"], peers))
+    for peer, theirs in zip(peers, results, strict=True):
         verb = "reached" if theirs["return"] >= TARGET_RETURN else "capped at its best of"
         print(
             f"{peer}: {theirs['value']:.0f} s and {theirs['steps']:,} steps; "
@@ -59,7 +63,8 @@ def main() -> None:
     if rates := [name for name in options.cases if CASES[name].matched]:
         print_rates(rates, options.peers, options.rounds, options.seconds)
     if "learning" in options.cases:
-        print_learning([peer for peer in options.peers if peer != "rllib"])  # far too slow for it
+        # RLlib is far too slow for this. AgileRL has subprocesses, so it goes last, and alone.
+        print_learning([peer for peer in reversed(options.peers) if peer != "rllib"])
 
 
 if __name__ == "__main__":
