@@ -6,6 +6,7 @@ import contextlib
 import logging
 import os
 import secrets
+import shlex
 import shutil
 import site
 import sys
@@ -136,16 +137,16 @@ def _join(address: str, worker_variables: dict[str, str]) -> None:
             "`ray job submit`, or unset RAY_ADDRESS to run it on this machine."
         )
     try:
-        _connect(address, worker_variables)
+        _connect(address, {"env_vars": worker_variables})
     except (ConnectionError, ray.exceptions.AuthenticationError) as error:
         raise UserError(f"cannot join the Ray cluster at RAY_ADDRESS={address}: {error}") from None
 
 
-def _connect(address: str, variables: dict[str, str], **options: object) -> None:
+def _connect(address: str, runtime_env: dict[str, object], **options: object) -> None:
     with mock.patch.dict(os.environ, _QUIET):
         ray.init(
             address,
-            runtime_env={"env_vars": variables},
+            runtime_env=runtime_env,
             logging_level=logging.ERROR,
             log_to_driver=False,
             **options,
@@ -170,7 +171,8 @@ def _start_private(scratch: Path, worker_variables: dict[str, str], cpus: int | 
     with mock.patch.dict(os.environ, private):
         _connect(
             "local",
-            worker_variables,
+            # Ray hands this to a shell as it is, so a space in the path would stop every worker.
+            {"env_vars": worker_variables, "py_executable": shlex.quote(sys.executable)},
             num_cpus=cpus,
             include_dashboard=False,
             object_store_memory=_OBJECT_STORE_BYTES,

@@ -45,8 +45,18 @@ def test_it_trains_and_explains_in_an_awkward_folder(wheel, tiny_teaming, tmp_pa
     for line in (
         "train tiny.yaml --out run",
         "evaluate run --episodes 2 --record episodes",
-        "explain episodes",
+        "explain episodes --workers 0",
     ):
         command = [sys.executable, "-S", "-m", "rl_service", *line.split()]
         subprocess.run(command, cwd=work, env={**os.environ, "PYTHONPATH": paths}, check=True)
     assert list(work.rglob("*.html"))
+
+
+def test_rays_workers_start_from_a_python_in_an_awkward_folder(tmp_path):
+    (tmp_path / "安装 目录").symlink_to(sys.prefix)
+    code = (
+        "import os, ray, rl_service\n"
+        "with rl_service.ray_session():\n"
+        "    assert ray.get(ray.remote(lambda: os.getpid()).remote(), timeout=90) != os.getpid()"
+    )
+    subprocess.run([tmp_path / "安装 目录/bin/python", "-c", code], check=True)
