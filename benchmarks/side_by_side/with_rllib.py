@@ -7,22 +7,22 @@ from ray.rllib.env.wrappers.pettingzoo_env import ParallelPettingZooEnv
 from ray.tune.registry import register_env
 
 from rl_service.cluster import ray_session
+from rl_service.rllib.workers import Unlogged, own_module
 
 
-class Unlogged(SAC):
-    def _setup_logdir(self):
-        self._logdir = "."
+class UnloggedSAC(Unlogged, SAC):
+    pass
 
 
 def train(case, tick):
     # It learns once for each fragment, so fragments of one step give its rate of updates.
     fragment = 1 if case.measure == "updates" else case.steps_per_update
     config = (
-        SACConfig(Unlogged)
+        SACConfig(UnloggedSAC)
         .environment("adapted")
         .multi_agent(
             policies=set(make_env(case.env).possible_agents),
-            policy_mapping_fn=lambda agent, *_, **__: agent,
+            policy_mapping_fn=own_module,
         )
         .env_runners(num_env_runners=0, rollout_fragment_length=fragment)
         .rl_module(model_config=DefaultModelConfig(fcnet_hiddens=[case.hidden] * 2))

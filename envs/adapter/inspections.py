@@ -43,8 +43,8 @@ class Inspector:
                 self.report(Finding("note", message, agent.name, step, "observation scale"))
             if isinstance(self.game, ParallelGame):
                 self._see_raw(self.game.copies[worlds[row]].seats[columns][column], step)
-        for row, name in without_choice(team, view):
-            if not isinstance(self.game, ParallelGame):  # which reports this itself
+        if not isinstance(self.game, ParallelGame):  # which reports this itself
+            for row, name in without_choice(team, view):
                 message = "it is alive, but its action mask allows no action"
                 self.report(Finding("error", message, name, int(steps[row])))
 

@@ -39,12 +39,14 @@ def _scene(episode: Episode, scene: Scene, frames: np.ndarray) -> dict[str, Any]
         "units": [
             {
                 **asdict(unit),
-                "last_step": episode.last_steps[index],
+                "last_step": last_step,
                 "position_m": rounded(poses.position_m[frames, index], digits=5),
                 "heading_rad": np.unwrap(poses.heading_rad[:, index])[frames].round(2).tolist(),
                 "climb_rad": poses.climb_rad[frames, index].round(2).tolist(),
             }
-            for index, unit in enumerate(scene.units)
+            for index, (unit, last_step) in enumerate(
+                zip(scene.units, episode.last_steps, strict=True)
+            )
         ],
     }
 
