@@ -93,7 +93,7 @@ class StackedNetwork(nn.Module):
         # With the batch as the last axis, a CPU multiplies narrow layers several times faster.
         values = values.mT
         for layer in self.layers[:-1]:
-            values = layer.forward(values, first).relu_()
+            values = layer.forward(values, first, rectify=True)
         # Outputs stay in float32, as bfloat16 would round away the gap between close Q-values.
         with torch.autocast(values.device.type, enabled=False):
             return self.layers[-1].forward(values.float(), first).mT
@@ -106,7 +106,7 @@ class StackedLinear(nn.Module):
         self.weight = nn.Parameter(torch.empty(members, outputs, inputs).uniform_(-bound, bound))
         self.bias = nn.Parameter(torch.empty(members, outputs, 1).uniform_(-bound, bound))
 
-    def forward(self, values: Tensor, first: int) -> Tensor:
+    def forward(self, values: Tensor, first: int, *, rectify: bool = False) -> Tensor:
         """(members, inputs, batch) -> (members, outputs, batch)."""
         weight: Tensor = self.weight
         bias: Tensor = self.bias
@@ -114,9 +114,11 @@ class StackedLinear(nn.Module):
             used = slice(first, first + values.shape[0])
             weight, bias = weight[used], bias[used]
         if values.stride(0) == 0 or len(values) == 1:  # one input for all, so one product does
-            flat = torch.addmm(bias.flatten(0, 1), weight.flatten(0, 1), values[0])
-            return flat.unflatten(0, bias.shape[:2])
-        return torch.baddbmm(bias, weight, values)
+            sums = torch.addmm(bias.flatten(0, 1), weight.flatten(0, 1), values[0])
+        else:
+            sums = torch.baddbmm(bias, weight, values)
+        # Before the view, or autograd would copy the gradient several times.
+        return (sums.relu_() if rectify else sums).view(*bias.shape[:2], -1)
 
 
 class StackedEncoder(nn.Module):

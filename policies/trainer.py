@@ -14,6 +14,7 @@ from policies.cpu import fast_arithmetic, keep_freed_memory
 from policies.errors import LearningError
 from policies.learners.base import TeamLearner
 from policies.normaliser import Normaliser
+from policies.recording.updates import RecordedUpdates, can_record
 from policies.replay.batches import Sampler
 from policies.replay.fragment import Fragment
 from policies.replay.ring import Replay, bytes_per_row, column_layout
@@ -67,6 +68,12 @@ class Trainer:
             )
             for name, actor in actors.items()
         }
+        # Several learners exchange gradients within an update, which a recording cannot hold.
+        recorded = shard.learners == 1 and can_record(learners)
+        self.updaters = {
+            name: RecordedUpdates(learner) if recorded else learner.update
+            for name, learner in learners.items()
+        }
 
     def add(self, fragment: Fragment) -> None:
         """Statistics come from the whole fragment, so they are the same on every learner."""
@@ -93,10 +100,10 @@ class Trainer:
         largest = max(sampler.batch_size for sampler in self.samplers.values())
         at_once = min(max(_BYTES_PER_DRAW // (largest * self.row_bytes), 1), _BATCHES_PER_DRAW)
         for start in range(0, count, at_once):
-            for name, learner in self.learners.items():
-                sampler, weights = self.samplers[name], self.part_weights * self.reward_scale(name)
+            for name, sampler in self.samplers.items():
+                weights = self.part_weights * self.reward_scale(name)
                 rows, batches = sampler.draw(min(at_once, count - start), self.generator, weights)
-                errors = [learner.update(batch, self.learners) for batch in batches]
+                errors = [self.updaters[name](batch, self.learners) for batch in batches]
                 if sampler.priorities:
                     sampler.reprioritise(rows, torch.cat(errors, 1).nan_to_num_(0, 0, 0))
         return self._statistics() if count else {}

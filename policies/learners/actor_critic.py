@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 
 import torch
 from torch import Tensor, nn
@@ -64,6 +64,12 @@ class ActorCritic(TeamLearner):
         largest = errors.detach().abs().amax(0)
         self.statistics.update(q=values.detach(), td_error=largest)
         return largest
+
+    def next_update_kind(self) -> Hashable:
+        number = self.updates + 1
+        if number % self.settings.policy_delay:
+            return "critic"
+        return number > self.actor_waits_until, self.imitating
 
     def next_values(self, batch: Batch, teams: Mapping[str, TeamLearner]) -> Tensor:
         """(critics, batch): the smaller twin's value of what the target policies do next."""

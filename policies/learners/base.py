@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import torch
@@ -62,6 +62,10 @@ class TeamLearner(nn.Module, ABC):
         )
         self._tracking: dict[nn.Module, tuple[list[Tensor], list[Tensor]]] = {}
 
+    def next_update_kind(self) -> Hashable:
+        """Updates of one kind run the same operations, so a recording of one serves for all."""
+        return self.imitating
+
     def start_from_actor(self) -> None:
         """The actor was given trained weights, which an untrained critic would soon undo."""
         self.target_actor.load_state_dict(self.actor.state_dict())
@@ -118,7 +122,7 @@ class TeamLearner(nn.Module, ABC):
         self.imitated_steps += env_steps if self.settings.imitation else 0
         done = min(self.env_steps / (self.settings.anneal_steps or float("inf")), 1.0)
         for name, (_, rate) in self.trained_networks().items():
-            self.optimisers[name].param_groups[0]["lr"] = rate * (1 - (1 - _ANNEALED_SHARE) * done)
+            self.optimisers[name].set_rate(rate * (1 - (1 - _ANNEALED_SHARE) * done))
 
     def training_state(self) -> dict[str, Any]:
         """All but the networks."""
@@ -140,7 +144,7 @@ class TeamLearner(nn.Module, ABC):
             self.generator.set_state(state["generator"])
         for name, optimiser in self.optimisers.items():
             slots = {int(index): each for index, each in state["optimisers"][name].items()}
-            optimiser.load_state_dict({**optimiser.state_dict(), "state": slots})
+            optimiser.load_state_dict({"state": slots})
 
 
 def frozen_copy(network: Module) -> Module:
