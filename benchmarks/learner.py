@@ -4,11 +4,11 @@ python benchmarks/learner.py --hidden 64 --batch 256
 """
 
 import argparse
-import time
 from dataclasses import dataclass, fields
 
 import numpy as np
 import torch
+from side_by_side.rates import rate
 
 from policies.actor import Actor
 from policies.learners import ActorCritic
@@ -18,6 +18,7 @@ from policies.shapes import AgentShape, GameShape, Inputs, TeamShape
 from policies.trainer import Trainer
 
 WORLDS, STEPS = 256, 50
+UPDATES_AT_ONCE = 16  # as for one delivery from a runner
 
 
 @dataclass
@@ -75,6 +76,16 @@ def filled_trainer(options: Options) -> Trainer:
     return trainer
 
 
+def updates_a_second(trainer, seconds: float) -> float:
+    def updates() -> None:
+        trainer.update(UPDATES_AT_ONCE)
+        if torch.cuda.is_initialized():
+            torch.cuda.synchronize()
+
+    updates()
+    return UPDATES_AT_ONCE * rate(updates, seconds)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for field in fields(Options):
@@ -82,14 +93,8 @@ def main() -> None:
     options = Options(**vars(parser.parse_args()))
     torch.set_num_threads(1)
     trainer = filled_trainer(options)
-    trainer.update(16)
-    began, updates = time.perf_counter(), 0
-    while time.perf_counter() - began < options.seconds:
-        trainer.update(16)
-        updates += 16
-    print(
-        f"{updates / (time.perf_counter() - began):.0f} updates/s, {trainer.row_bytes} bytes a row"
-    )
+    speed = updates_a_second(trainer, options.seconds)
+    print(f"{speed:.0f} updates/s, {trainer.row_bytes} bytes a row")
 
 
 if __name__ == "__main__":

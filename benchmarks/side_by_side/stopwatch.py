@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from cases import TARGET_RETURN, Case
 from peer_env import make_env
+from rates import rate
 
 WARM_UP_UPDATES = 4
 SECONDS_PER_CHECK, EPISODES_PER_CHECK = 30, 100
@@ -39,14 +40,6 @@ class Stopwatch:
             if self.best >= TARGET_RETURN or self.trained >= self.seconds:
                 raise Measured({"value": self.trained, "return": self.best, "steps": steps})
             self.start = (time.perf_counter(), steps, updates)
-
-
-def rate(call: Callable, seconds: float) -> float:
-    began, calls = time.perf_counter(), 0
-    while time.perf_counter() - began < seconds:
-        call()
-        calls += 1
-    return calls / (time.perf_counter() - began)
 
 
 def mean_return(act: Callable) -> float:

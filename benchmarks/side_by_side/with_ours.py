@@ -1,15 +1,15 @@
 """rl-service: the learner alone for updates, and otherwise `train`, with MLflow and validation."""
 
 import sys
+from functools import partial
 from pathlib import Path
 
 from cases import TARGET_RETURN
-from stopwatch import rate
 
 from rl_service import train
 
 sys.path.append(str(Path(__file__).parents[1]))
-from learner import Options, filled_trainer
+from learner import Options, filled_trainer, updates_a_second
 
 SPREAD = {
     "env": "mpe2.simple_spread_v4:parallel_env",
@@ -19,8 +19,9 @@ SPREAD = {
 
 def measure(case, seconds, folder):
     if case.measure == "updates":
-        both = {"value": "auto", "float32": "fp32"}
-        return {key: updates_a_second(case, seconds, each) for key, each in both.items()}
+        sized = partial(Options, hidden=case.hidden, batch=case.batch)
+        both = {"value": sized(precision="auto"), "float32": sized(precision="fp32")}
+        return {key: updates_a_second(filled_trainer(each), seconds) for key, each in both.items()}
     if case.measure == "seconds":
         return time_to_target(seconds, folder)
     config = {
@@ -37,12 +38,6 @@ def measure(case, seconds, folder):
     }
     done = train(config, folder, quiet=True)
     return {"value": done.env_steps / done.train_seconds, "ratio": done.env_steps / done.updates}
-
-
-def updates_a_second(case, seconds, precision):
-    trainer = filled_trainer(Options(hidden=case.hidden, batch=case.batch, precision=precision))
-    trainer.update(8)
-    return 8 * rate(lambda: trainer.update(8), seconds)
 
 
 def time_to_target(seconds, folder):

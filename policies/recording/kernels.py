@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch._ops import OpOverload
-from torch.utils._pytree import tree_leaves
+from torch.utils._pytree import tree_leaves, tree_map_only
 
 from policies.recording.calls import Call, storages
 from policies.recording.products import multiply
@@ -40,7 +40,7 @@ def kernels(calls: Sequence[Call]) -> Iterator[Kernel]:
             fused = following is not None and _rectifies(following, call.made)
             yield _product(call.args, call.made, rectify=fused)
         else:
-            yield _torch_kernel(call)
+            yield _torch_kernel(_on_bits(call))
 
 
 def _is_plain_product(call: Call) -> bool:
@@ -56,6 +56,16 @@ def _rectifies(call: Call, tensor: Tensor) -> bool:
         and storages(call.args).keys() == storages(tensor).keys()
         and call.args[0].numel() == tensor.numel()
     )
+
+
+def _on_bits(call: Call) -> Call:
+    """A ReLU and its gradient read only signs, so bfloat16 need not be unpacked for them."""
+    is_gradient = call.operator is aten.threshold_backward.default and call.args[2] == 0
+    if not (is_gradient or call.operator is aten.relu_.default):
+        return call
+    if any(each.dtype != torch.bfloat16 for each in call.args[:2]):
+        return call
+    return tree_map_only(Tensor, lambda tensor: tensor.view(torch.int16), call)
 
 
 def _product(args: tuple[Tensor, ...], made: Tensor, *, rectify: bool) -> Kernel:

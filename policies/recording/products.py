@@ -110,7 +110,7 @@ def _transpose(_: Any, source: Any, stride: Any, target: Any) -> Any:
 
 
 @njit(inline="always")
-def _address(matrix: Matrices, row: int, column: int) -> int:
+def _address(matrix: Matrices, row: int, column: int) -> np.intp:
     return np.intp(matrix.ctypes.data) + row * matrix.strides[0] + column * matrix.strides[1]
 
 

@@ -3,19 +3,37 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from envs.errors import EnvError
 from policies.errors import LearningError
-from rl_service.comparison.cross_play import tournament
+from rl_service.comparison.cross_play import Match, tournament
 from rl_service.comparison.field import Run
+from rl_service.comparison.judging import policy_folder, score_of, summary_of
 from rl_service.comparison.report import write_report
-from rl_service.comparison.results import Comparison, Estimate, ScoredRun, variant_results
+from rl_service.comparison.results import (
+    Comparison,
+    ScoredRun,
+    cross_play_results,
+    curve_fall,
+    curve_mean,
+    measure_results,
+    variant_results,
+)
 from rl_service.comparison.source_run import code_in
-from rl_service.comparison.study import Source, Study, Trial, dotted, load_study, plan_trials
-from rl_service.comparison.trials import Worker, carry_out_all, check_same, score_of, summary_of
+from rl_service.comparison.study import (
+    CURVE_FALL,
+    CURVE_MEAN,
+    Source,
+    Study,
+    Trial,
+    dotted,
+    load_study,
+    plan_trials,
+)
+from rl_service.comparison.trials import Worker, carry_out_all, check_same
 from rl_service.config.loading import Overrides
 from rl_service.config.plan import env_choice
 from rl_service.errors import UserError
@@ -71,22 +89,32 @@ def compare(
     scores = {trial.location: score for trial in trials if (score := score_of(trial))}
     if not scores:
         raise UserError(f"every run failed. The first was {failures[0]}")
-    decided = all("win_rate" in score for score in scores.values())
-    if chosen.metric == "win_rate" and not decided:
-        raise UserError("metric: the env reports no outcomes, so use mean_return, not win_rate")
-    metric = chosen.metric or ("win_rate" if decided else "mean_return")
+    metric = chosen.metric or ("win_rate" if _decided(scores.values()) else "mean_return")
+    if metric == "win_rate":
+        _require_outcomes(scores.values(), "metric")
+    metrics = {label: each.metric or metric for label, each in chosen.measures.items()}
+    for label in (label for label, each in metrics.items() if each == "win_rate"):
+        played = [score["measures"][label] for score in scores.values()]
+        _require_outcomes(played, f"measures.{label}.metric")
     scored = [trial for trial in trials if trial.location in scores]
     runs: dict[str, list[ScoredRun]] = {variant.name: [] for variant in chosen.variants}
     for trial in scored:
-        score = scores[trial.location][metric]
-        runs[trial.variant].append(ScoredRun(trial.seed, score, summary_of(trial)))
+        score, summary = scores[trial.location], summary_of(trial)
+        measures = {label: score["measures"][label][each] for label, each in metrics.items()}
+        measures[CURVE_MEAN] = curve_mean(summary.curve, metric, trial.config.budget.env_steps)
+        measures[CURVE_FALL] = curve_fall(summary.curve, metric)
+        runs[trial.variant].append(ScoredRun(trial.seed, score[metric], summary, measures))
+    runs = {key: own for key, own in runs.items() if own}
+    crossed = _cross_play(chosen, scored) if chosen.cross_play_episodes and not failures else []
     result = Comparison(
         name,
         str(folder),
         metric,
         chosen.threshold,
-        variant_results({key: own for key, own in runs.items() if own}, metric, chosen.threshold),
-        _cross_play(chosen, scored) if chosen.cross_play_episodes and not failures else {},
+        variant_results(runs, metric, chosen.threshold),
+        measure_results(runs, {**metrics, CURVE_MEAN: metric, CURVE_FALL: metric}),
+        cross_play_results(crossed, "win_rate"),
+        cross_play_results(crossed, "column_win_rate"),
         failures,
     )
     write_report(result, folder)
@@ -105,22 +133,27 @@ def _check(study: Study, trials: Sequence[Trial], worker: Worker) -> None:
         raise UserError("cross_play_episodes: cross-play needs an env with two teams")
 
 
-def _cross_play(study: Study, trials: Sequence[Trial]) -> dict[str, dict[str, Estimate]]:
+def _decided(scores: Iterable[Mapping[str, Any]]) -> bool:
+    return all("win_rate" in score for score in scores)
+
+
+def _require_outcomes(scores: Iterable[Mapping[str, Any]], key: str) -> None:
+    if not _decided(scores):
+        raise UserError(f"{key}: the env reports no outcomes, so use mean_return, not win_rate")
+
+
+def _cross_play(study: Study, trials: Sequence[Trial]) -> list[Match]:
     """A tournament among the runs of each seed."""
     assert study.cross_play_episodes
-    rates: defaultdict[str, defaultdict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    matches = []
     for seed in sorted({trial.seed for trial in trials}):
         played = tournament(
-            {trial.variant: trial.location for trial in trials if trial.seed == seed},
+            {t.variant: policy_folder(t, t.judging.stage) for t in trials if t.seed == seed},
             episodes=math.ceil(study.cross_play_episodes / study.seeds),
             seed=seed,
             scripts=False,
             overrides=dotted(study.evaluation.set),
             trust_code=any(code_in(trial.config) for trial in trials),  # the study's own code
         )
-        for match in (each for row in played.matrix for each in row):
-            rates[match.row][match.column].append(match.win_rate)
-    return {
-        row: {column: Estimate.of(each, "win_rate") for column, each in against.items()}
-        for row, against in rates.items()
-    }
+        matches += [each for row in played.matrix for each in row]
+    return matches

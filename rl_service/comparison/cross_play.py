@@ -22,12 +22,13 @@ from rl_service.text_tables import table, with_interval
 
 @dataclass(frozen=True)
 class Match:
-    """The row plays the game's first team, and the figures are the row's."""
+    """The row plays the game's first team, and the figures are the row's but for one."""
 
     row: str
     column: str
     win_rate: float
     win_rate_ci: tuple[float, float]
+    column_win_rate: float
     points: float  # one for any game won, and a half for one that nobody won
     outcomes: dict[str, int]
 
@@ -118,6 +119,5 @@ def _match(field: Field, row: Player, column: Player, episodes: int, seed: int) 
         )
     wins = scores.wins(first)
     interval = rate_interval(wins, episodes)
-    return Match(
-        row.name, column.name, wins / episodes, interval, scores.points(first), scores.outcomes()
-    )
+    rates = wins / episodes, interval, scores.wins(second) / episodes
+    return Match(row.name, column.name, *rates, scores.points(first), scores.outcomes())

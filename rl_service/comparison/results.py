@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 import statistics
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from rl_service.comparison.cross_play import Match
 from rl_service.intervals import bootstrap_interval, interquartile_mean
 from rl_service.text_tables import table, with_interval
 from rl_service.training.record import CurvePoint, Summary
@@ -22,6 +24,7 @@ class ScoredRun(NamedTuple):
     seed: int
     score: float
     summary: Summary
+    measures: Mapping[str, float]
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,9 @@ class Estimate:
         return cls(float(interquartile_mean(values)), interval)
 
 
+Matrix = dict[str, dict[str, Estimate]]
+
+
 @dataclass(frozen=True)
 class Band(Estimate):
     """A learning curve at one point."""
@@ -48,18 +54,30 @@ class Band(Estimate):
 
 
 @dataclass(frozen=True)
-class VariantResult(Estimate):
-    """Lists have an item for each seed. None means that the threshold was never reached."""
+class Standing(Estimate):
+    """One variant by one figure."""
 
     name: str
+    scores: list[float]  # of each seed
+    differences: dict[str, Estimate]  # its figure less that of each other variant
+
+
+@dataclass(frozen=True)
+class MeasureResult:
+    metric: str
+    variants: list[Standing]
+
+
+@dataclass(frozen=True)
+class VariantResult(Standing):
+    """Lists have an item for each seed. None means that the threshold was never reached."""
+
     seeds: list[int]
-    scores: list[float]
     runs: list[str]
     env_steps: list[int]
     train_seconds: list[float]
     steps_to_threshold: list[int | None]
     seconds_to_threshold: list[float | None]
-    differences: dict[str, Estimate]  # its score less that of each other variant
     curve: list[Band]
 
 
@@ -70,7 +88,9 @@ class Comparison:
     metric: str
     threshold: float | None
     variants: list[VariantResult]
-    cross_play: dict[str, dict[str, Estimate]]  # the row's win rate against the column
+    measures: dict[str, MeasureResult]
+    cross_play: Matrix  # the row's win rate against the column
+    cross_play_of_columns: Matrix  # the column's, in the same episodes
     failures: list[str]  # runs that the figures lack
 
     def as_dict(self) -> dict[str, Any]:
@@ -80,28 +100,23 @@ class Comparison:
         return f"{self.tables()}\n\nTables and plots: {self.folder}"
 
     def tables(self) -> str:
-        style, first = ".1%" if self.metric == "win_rate" else ".4g", self.variants[0].name
-        header = ["variant", "seeds", self.metric.replace("_", " "), f"less {first}"]
+        header, rows = _standings_table(self.variants, self.metric, self.metric.replace("_", " "))
+        header.insert(1, "seeds")
         if self.threshold is not None:
-            header += [f"reached {self.threshold:{style}}", "median steps", "median seconds"]
-        rows = []
-        for each in self.variants:
-            gap = each.differences.get(first)
-            row = [each.name, str(len(each.seeds)), with_interval(each.iqm, each.interval, style)]
-            row.append(with_interval(gap.iqm, gap.interval, f"+{style}") if gap else "")
+            reaching = f"reached {self.threshold:{_style(self.metric)}}"
+            header += [reaching, "median steps", "median seconds"]
+        for row, each in zip(rows, self.variants, strict=True):
+            row.insert(1, str(len(each.seeds)))
             if self.threshold is not None:
                 reached = sum(steps is not None for steps in each.steps_to_threshold)
                 row += [f"{reached} of {len(each.seeds)}", _median(each.steps_to_threshold)]
                 row.append(_median(each.seconds_to_threshold))
-            rows.append(row)
         parts = ["Interquartile means over seeds, with 95% intervals", table(header, rows)]
+        for name, measure in self.measures.items():
+            parts.append(table(*_standings_table(measure.variants, measure.metric, name)))
         if self.cross_play:
-            rows = [
-                [name, *(with_interval(each.iqm, each.interval, ".1%") for each in row.values())]
-                for name, row in self.cross_play.items()
-            ]
-            columns = next(iter(self.cross_play.values()))
-            parts.append(table(["win rate of the row", *columns], rows))
+            parts.append(_matrix_table(self.cross_play, "win rate of the row"))
+            parts.append(_matrix_table(self.cross_play_of_columns, "win rate of the column"))
         if self.failures:
             parts.append(f"Runs that failed, and are not counted: {len(self.failures)}")
         return "\n\n".join(parts)
@@ -112,29 +127,56 @@ def variant_results(
 ) -> list[VariantResult]:
     scores = {name: [run.score for run in own] for name, own in runs.items()}
     results = []
-    for name, own in runs.items():
+    for standing, own in zip(_standings(scores, metric), runs.values(), strict=True):
         summaries = [run.summary for run in own]
         reached = [first_reaching(each.curve, metric, threshold) for each in summaries]
         results.append(
             VariantResult(
-                **vars(Estimate.of(scores[name], metric)),
-                name=name,
+                **vars(standing),
                 seeds=[run.seed for run in own],
-                scores=scores[name],
                 runs=[each.run for each in summaries],
                 env_steps=[each.env_steps for each in summaries],
                 train_seconds=[each.train_seconds for each in summaries],
                 steps_to_threshold=[point.env_steps if point else None for point in reached],
                 seconds_to_threshold=[point.seconds if point else None for point in reached],
-                differences={
-                    other: _difference(scores[name], theirs)
-                    for other, theirs in scores.items()
-                    if other != name
-                },
                 curve=learning_curve([each.curve for each in summaries], metric),
             )
         )
     return results
+
+
+def measure_results(
+    runs: Mapping[str, Sequence[ScoredRun]], metrics: Mapping[str, str]
+) -> dict[str, MeasureResult]:
+    results = {}
+    for measure, metric in metrics.items():
+        scores = {name: [run.measures[measure] for run in own] for name, own in runs.items()}
+        results[measure] = MeasureResult(metric, _standings(scores, metric))
+    return results
+
+
+def cross_play_results(matches: Iterable[Match], figure: str) -> Matrix:
+    rates: defaultdict[str, defaultdict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for match in matches:
+        rates[match.row][match.column].append(getattr(match, figure))
+    return {
+        row: {column: Estimate.of(each, "win_rate") for column, each in against.items()}
+        for row, against in rates.items()
+    }
+
+
+def curve_mean(curve: Sequence[CurvePoint], metric: str, budget: int | None) -> float:
+    """Over env steps, so it is higher the sooner a run learns. The last value holds to `budget`."""
+    steps = [*(point.env_steps for point in curve), max(budget or 0, curve[-1].env_steps)]
+    values = [_figure(point, metric) for point in (*curve, curve[-1])]
+    span = steps[-1] - steps[0]
+    return float(np.trapezoid(values, steps) / span) if span else values[-1]
+
+
+def curve_fall(curve: Sequence[CurvePoint], metric: str) -> float:
+    """The furthest that a validation lay below an earlier one."""
+    values = [_figure(point, metric) for point in curve]
+    return float((np.maximum.accumulate(values) - values).max())
 
 
 def first_reaching(
@@ -168,6 +210,43 @@ def learning_curve(curves: Sequence[Sequence[CurvePoint]], metric: str) -> list[
         Band(**vars(Estimate.of(values, metric)), env_steps=int(at), seconds=float(np.median(time)))
         for at, values, time in zip(grid, on_grid(metric), on_grid("seconds"), strict=True)
     ]
+
+
+def _standings(scores: Mapping[str, list[float]], metric: str) -> list[Standing]:
+    return [
+        Standing(
+            **vars(Estimate.of(own, metric)),
+            name=name,
+            scores=own,
+            differences={
+                key: _difference(own, each) for key, each in scores.items() if key != name
+            },
+        )
+        for name, own in scores.items()
+    ]
+
+
+def _standings_table(
+    standings: Sequence[Standing], metric: str, title: str
+) -> tuple[list[str], list[list[str]]]:
+    style, first, rows = _style(metric), standings[0].name, []
+    for each in standings:
+        gap = each.differences.get(first)
+        behind = with_interval(gap.iqm, gap.interval, f"+{style}") if gap else ""
+        rows.append([each.name, with_interval(each.iqm, each.interval, style), behind])
+    return ["variant", title, f"less {first}"], rows
+
+
+def _matrix_table(matrix: Matrix, title: str) -> str:
+    rows = [
+        [name, *(with_interval(each.iqm, each.interval, ".1%") for each in row.values())]
+        for name, row in matrix.items()
+    ]
+    return table([title, *next(iter(matrix.values()))], rows)
+
+
+def _style(metric: str) -> str:
+    return ".1%" if metric == "win_rate" else ".4g"
 
 
 def _difference(ours: list[float], theirs: list[float]) -> Estimate:

@@ -10,6 +10,7 @@ from typing import Any
 from ray.rllib.algorithms.ppo import PPO, PPOConfig
 
 from envs.registry import SCENARIOS
+from policies.cpu import one_thread
 from rl_service.baselines import Baseline
 from rl_service.cluster import ray_session
 from rl_service.config import Config
@@ -25,6 +26,7 @@ from rl_service.training.record import CurvePoint, Summary
 from rl_service.training.run_folder import RunFolder
 
 OPTION = "stock_ppo"  # in `algorithm.options`, so that the run's config.yaml records its settings
+_WORLDS = 16  # so that one forward pass serves many steps
 _VALIDATION_EPISODES, _VALIDATION_SEED = 20, 1 << 31  # a seed that no study scores with
 
 
@@ -56,7 +58,7 @@ def ppo_config(config: Config) -> PPOConfig:
         PPOConfig(_Unlogged)
         .environment(config.env, env_config={**config.env_args, "reward_weights": config.rewards})
         .multi_agent(policies=agents, policy_mapping_fn=own_module)
-        .env_runners(num_env_runners=0)
+        .env_runners(num_env_runners=0, num_envs_per_env_runner=_WORLDS)
         .debugging(seed=config.seed, log_sys_usage=False)
     )
     try:
@@ -68,7 +70,7 @@ def ppo_config(config: Config) -> PPOConfig:
 def train_ppo(config: Config, folder: Folder) -> Baseline:
     """Keeps the policy that validated best. A run that was cut short starts again."""
     run, summary, best = RunFolder(folder), Summary(run=str(folder)), None
-    with ray_session(), run.locked():
+    with ray_session(), run.locked(), one_thread():
         run.record(config, run.destination(config))
         register_envs()
         algorithm = ppo_config(config).build_algo()

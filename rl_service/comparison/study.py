@@ -23,17 +23,28 @@ from rl_service.storage import Folder
 Base = str | dict[str, Any]
 Source = str | os.PathLike[str] | Mapping[str, Any]
 OTHER_VARIANT = "variant:"
+ITSELF = "itself"  # as an opponent: the other teams of the policy that is scored
+CURVE_MEAN, CURVE_FALL = "mean of the curve", "largest fall of the curve"
 _SET_WHOLE = ("opponents", "ramp")
 _SCALED = ("env_steps", "anneal_steps", "every_steps", "minutes")
 
 
 class Judging(Strict):
-    """How each run's kept policy is scored, as by `evaluate`."""
+    """How each run is scored, as by `evaluate`."""
 
+    stage: str | None = Field(None, description="Score its last policy, and not the kept one.")
     episodes: PositiveInt | None = Field(None, description="Default: 1,000; 100 in a Python env.")
     opponent: str | None = Field(None, description="Default: the strongest script.")
     team: str | None = Field(None, description="Default: the policy's first.")
     set: dict[str, Any] = Field({}, description="Dotted keys of the env's settings.")
+
+
+class Measure(Judging):
+    """A further figure for every run. What it leaves out is as in the run's `evaluation`."""
+
+    metric: Literal["win_rate", "mean_return", "mean_length"] | None = Field(
+        None, description="Default: the study's."
+    )
 
 
 class Variant(Strict):
@@ -62,6 +73,7 @@ class Study(Strict):
     )
     threshold: float | None = Field(None, description="Report steps and seconds to reach this.")
     evaluation: Judging = Judging()
+    measures: dict[str, Measure] = Field({}, description="By the name that the report shows.")
     cross_play_episodes: PositiveInt | None = Field(
         None, description="For each pair of variants, shared out among the seeds."
     )
@@ -69,6 +81,8 @@ class Study(Strict):
 
     @model_validator(mode="after")
     def _variants_are_whole(self) -> Self:
+        if taken := self.measures.keys() & {CURVE_MEAN, CURVE_FALL}:
+            raise ValueError(f"every study has the measure {min(taken)!r}; rename yours")
         seen: dict[str, str] = {}
         for each in self.variants:
             if slug(each.name) in seen:
@@ -93,6 +107,7 @@ class Trial:
     location: str  # of its run
     config: Config
     judging: Judging
+    measures: Mapping[str, Judging]
     needs: frozenset[str]  # the locations of the runs that it plays or starts from
 
 
@@ -175,10 +190,16 @@ def _trial(
     config = load_config(_with_texts(document, resolve))
     if variant.stock_ppo is not None:
         config = as_stock_ppo(config, variant.stock_ppo)
-    stated = {**study.evaluation.model_dump(), **variant.evaluation.model_dump(exclude_unset=True)}
-    stated["set"] = dotted(study.evaluation.set) | dotted(variant.evaluation.set)
-    judging = Judging(**_with_texts(stated, resolve))
-    return Trial(variant.name, config.seed, location, config, judging, frozenset(needs))
+
+    def judging(*further: Judging) -> Judging:
+        stated: dict[str, Any] = {"set": {}}
+        for each in (study.evaluation, variant.evaluation, *further):
+            own = each.model_dump(exclude_unset=True, exclude={"metric"})
+            stated |= {**own, "set": stated["set"] | dotted(each.set)}
+        return Judging(**_with_texts(stated, resolve))
+
+    main, measures = judging(), {name: judging(each) for name, each in study.measures.items()}
+    return Trial(variant.name, config.seed, location, config, main, measures, frozenset(needs))
 
 
 def _with_texts(value: Any, change: Callable[[str], str]) -> Any:

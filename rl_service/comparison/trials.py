@@ -13,28 +13,21 @@ import ray
 
 from envs.errors import EnvError
 from policies.errors import LearningError
-from rl_service.baselines import Contestant, load_saved
 from rl_service.cluster import ray_session, require_resources
+from rl_service.comparison.judging import SCORE_FILE, check_judging, score, summary_of
 from rl_service.comparison.source_run import code_in
 from rl_service.comparison.stock_ppo import is_stock_ppo, ppo_config, train_ppo
 from rl_service.comparison.study import Trial
-from rl_service.config.documents import flattened
-from rl_service.config.plan import changed_env, env_choice
 from rl_service.config.schema import Resources
 from rl_service.credentials import redact
 from rl_service.errors import UserError
-from rl_service.evaluation import evaluate
-from rl_service.games import game_facts
 from rl_service.jobs import QUEUED_TASKS
-from rl_service.seating import entrant, known_team
 from rl_service.storage import Folder
 from rl_service.training.launch import prepare, train
-from rl_service.training.record import Summary
 from rl_service.training.run_folder import RunFolder
 
 log = logging.getLogger(__name__)
 
-SCORE_FILE = "score.json"
 _FREE_TO_CHANGE = ("resources", "checkpoints", "tracking")
 _SAVING_SECONDS = 60
 
@@ -48,22 +41,13 @@ class Worker:
 
     def check(self, trial: Trial) -> None:
         """All that can be known before the runs that it needs exist."""
-        judging = trial.judging
-        game = changed_env(env_choice(trial.config).model_dump(), judging.set, "evaluation.set.")
+        learners: list[str] = []
         if is_stock_ppo(trial.config):
             ppo_config(trial.config)
-            return
-        if trial.needs:
-            return
-        casts, validator, _ = prepare(trial.config, trust_code=self.trust_code)
-        learners = {name for cast in casts for name in cast.learners}
-        spec = game_facts(game).spec
-        team = known_team(spec, judging.team or validator.team, "evaluation.team")
-        for other in spec.teams:
-            if judging.opponent and other is not team:
-                entrant(other, judging.opponent, trust_code=self.trust_code)
-            elif not (other.scripts or other.name in learners):
-                raise UserError(f"evaluation.opponent: name who plays team {other.name}")
+        elif not trial.needs:
+            casts, validator, _ = prepare(trial.config, trust_code=self.trust_code)
+            learners = [validator.team, *(name for cast in casts for name in cast.learners)]
+        check_judging(trial, learners, trust_code=self.trust_code)
 
     def carry_out(self, trial: Trial) -> str | None:
         """What went wrong, if anything did: one run that diverges must not stop the others."""
@@ -79,45 +63,21 @@ class Worker:
         for location in trial.needs:
             if not Folder(location).exists(SCORE_FILE):
                 raise UserError(f"it needs {Folder(location)}, which did not finish")
-        folder, judging = Folder(trial.location), trial.judging
-        result = evaluate(
-            self._trained(trial),
-            opponent=judging.opponent,
-            team=judging.team,
-            episodes=judging.episodes,
-            seed=trial.seed,
-            overrides=env_choice(trial.config).model_dump() | judging.set,
-            trust_code=self.trust_code,
-        )
-        folder.write_json(SCORE_FILE, {"evaluation": _judging(trial), **result.as_dict()})
-        for name in [] if self.keep_checkpoints else (folder / "checkpoints").names():
-            (folder / "checkpoints").delete(name)
-
-    def _trained(self, trial: Trial) -> Contestant:
-        folder = Folder(trial.location)
+        folder, baseline = Folder(trial.location), None
         if not (folder.exists("summary.json") and summary_of(trial).status == "finished"):
             if is_stock_ppo(trial.config):
-                return train_ppo(trial.config, folder)
-            train(trial.config, folder, resume=True, trust_code=self.trust_code, quiet=True)
+                baseline = train_ppo(trial.config, folder)
+            else:
+                train(trial.config, folder, resume=True, trust_code=self.trust_code, quiet=True)
         if not (summary := summary_of(trial)).curve:
             raise UserError(
                 f"its budget ran out in stage {summary.stages[-1].name!r}, before there was a "
                 "policy for the top-level game"
             )
         # A study that names code runs it anyway.
-        trusted = self.trust_code or bool(code_in(trial.config))
-        return load_saved(folder / "policy", trust_code=trusted)
-
-
-def summary_of(trial: Trial) -> Summary:
-    return Summary.model_validate(Folder(trial.location).read_json("summary.json"))
-
-
-def score_of(trial: Trial) -> dict[str, Any] | None:
-    """None until it has been scored in the way that the study now asks."""
-    folder = Folder(trial.location)
-    score = folder.read_json(SCORE_FILE) if folder.exists(SCORE_FILE) else None
-    return score if score and score["evaluation"] == _judging(trial) else None
+        score(trial, baseline, trust_code=self.trust_code or bool(code_in(trial.config)))
+        for name in [] if self.keep_checkpoints else (folder / "checkpoints").names():
+            (folder / "checkpoints").delete(name)
 
 
 def check_same(trial: Trial) -> None:
@@ -180,7 +140,3 @@ def _runs_at_once(resources: Resources) -> int:
         return QUEUED_TASKS
     by_gpus = have.get("GPU", 0) // resources.gpus if resources.gpus else QUEUED_TASKS
     return max(int(min(have.get("CPU", 0) // (own + remote), by_gpus)), 1)
-
-
-def _judging(trial: Trial) -> dict[str, str]:
-    return {key: redact(str(value)) for key, value in flattened(trial.judging.model_dump())}

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from rl_service import UserError, compare
-from rl_service.comparison.results import first_reaching, learning_curve
+from rl_service.comparison.results import curve_fall, curve_mean, first_reaching, learning_curve
 from rl_service.comparison.study import load_study, plan_trials
 from rl_service.comparison.trials import Worker
 from rl_service.config import preset_names
@@ -25,6 +25,10 @@ STUDY = {
     "evaluation": {"opponent": "idle", "episodes": 40},
     "set": {"validation.opponents": "idle"},
     "cross_play_episodes": 40,
+    "measures": {
+        "length": {"metric": "mean_length"},
+        "against sharp": {"opponent": duel.SHARP, "episodes": 5},
+    },
     "variants": [
         {"name": "learning"},
         {"name": ODD_NAME, "set": {"algorithm": {"warmup_steps": 10_000}}},
@@ -53,6 +57,33 @@ def test_tells_a_variant_that_learns_from_one_that_does_not(finished):
     assert all(good.seconds_to_threshold) and good.curve[-1].iqm > 0.9
     assert result.cross_play["learning"][ODD_NAME].iqm > 0.8
     assert result.cross_play[ODD_NAME]["learning"].iqm < 0.2
+    assert result.cross_play_of_columns[ODD_NAME]["learning"].iqm > 0.8
+
+
+def test_measures_score_the_same_runs_in_other_ways(finished):
+    good = {name: each.variants[0] for name, each in finished[1].measures.items()}
+    assert good["length"].scores == [3, 3] and good["against sharp"].scores == [0, 0]
+    assert good["mean of the curve"].differences[ODD_NAME].iqm > 0
+    assert "| against sharp" in (finished[0] / "report.md").read_text(encoding="utf-8")
+
+
+def test_a_stage_is_scored_as_it_ended_and_can_play_itself(tmp_path):
+    stages = [
+        {"name": "waiting", "algorithm": {"warmup_steps": 10_000}, "budget": {"env_steps": 64}},
+        {"name": "learning"},
+    ]
+    study = {
+        "base": {**duel.QUICK, "stages": stages},
+        "seeds": 1,
+        "metric": "mean_return",
+        "evaluation": {"stage": "learning", "opponent": "itself", "episodes": 20},
+        "measures": {"early": {"stage": "waiting"}},
+        "variants": [{"name": "both"}],
+    }
+    result = compare(study, tmp_path, workers=0, quiet=True)
+    assert result.measures["early"].variants[0].iqm < -0.8 < -0.4 < result.variants[0].iqm
+    score = json.loads((tmp_path / "runs/both-seed-0/score.json").read_text())
+    assert score["opponents"] == {"right": "itself"} and score["team_returns"]["right"] > -0.4
 
 
 def test_writes_tables_and_plots_in_which_names_stay_text(finished):
@@ -152,6 +183,10 @@ def test_files_are_found_beside_the_study(tmp_path):
         ({"variants.0.set.opponents": "variant:later"}, "no variant of that name comes before"),
         ({"evaluation.opponent": None}, "name who plays team right"),
         ({"evaluation.opponent": "idel"}, "Did you mean 'idle'"),
+        ({"measures.length.opponent": "idel"}, "Did you mean 'idle'"),
+        ({"measures.length.stage": "mian"}, "measures.length.stage: .*Did you mean 'main'"),
+        ({"evaluation.opponent": "itself"}, "never trains team right"),
+        ({"measures.mean of the curve": {}}, "rename yours"),
     ],
 )
 def test_mistakes_are_named_before_anything_is_written(tmp_path, changes, message):
@@ -182,3 +217,5 @@ def test_curves_meet_on_one_grid_and_thresholds_count_the_first_crossing():
     assert [(each.env_steps, each.iqm) for each in bands] == [(0, 0), (10, 3), (20, 2)]
     assert first_reaching(late, "mean_return", 3).env_steps == 5
     assert first_reaching(late, "mean_return", 3.5) is None
+    assert curve_mean(early, "mean_return", 20) == 3 and curve_mean(late, "mean_return", 20) == 1.5
+    assert (curve_fall(early, "mean_return"), curve_fall(late, "mean_return")) == (0, 3)
