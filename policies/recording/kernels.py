@@ -26,7 +26,7 @@ def run(operator: OpOverload, args: tuple[Any, ...], kwargs: dict[str, Any]) -> 
     """Rounds as the call's kernel will, so that a run is the same wherever it was resumed."""
     if not _is_plain_product(Call(operator, args, kwargs, None)):
         return operator(*args, **kwargs)
-    made = torch.empty(*args[-2].shape[:-1], args[-1].shape[-1])
+    made = args[-1].new_empty(*args[-2].shape[:-1], args[-1].shape[-1])
     _product(args, made, rectify=False)()
     return made
 

@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 from pyarrow import csv
 
+from rl_service.comparison.result_tables import tables
 from rl_service.comparison.results import Comparison
 from rl_service.storage import Folder
 from rl_service.text_tables import plain
@@ -48,7 +49,7 @@ def write_report(result: Comparison, folder: Folder) -> None:
             folder.write_bytes(name, picture.getvalue())
     parts = [
         f"# {plain(result.name)}",
-        result.tables(),
+        tables(result),
         *(f"- {plain(failure)}" for failure in result.failures),
         "![Learning curves](curves.svg)",
         "![The score of each seed](scores.svg)\n",

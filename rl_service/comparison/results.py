@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -12,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rl_service.comparison.cross_play import Match
+from rl_service.comparison.result_tables import tables
 from rl_service.intervals import bootstrap_interval, interquartile_mean
-from rl_service.text_tables import table, with_interval
 from rl_service.training.record import CurvePoint, Summary
 
 Interval = tuple[float, float]
@@ -97,29 +95,7 @@ class Comparison:
         return asdict(self)
 
     def __str__(self) -> str:
-        return f"{self.tables()}\n\nTables and plots: {self.folder}"
-
-    def tables(self) -> str:
-        header, rows = _standings_table(self.variants, self.metric, self.metric.replace("_", " "))
-        header.insert(1, "seeds")
-        if self.threshold is not None:
-            reaching = f"reached {self.threshold:{_style(self.metric)}}"
-            header += [reaching, "median steps", "median seconds"]
-        for row, each in zip(rows, self.variants, strict=True):
-            row.insert(1, str(len(each.seeds)))
-            if self.threshold is not None:
-                reached = sum(steps is not None for steps in each.steps_to_threshold)
-                row += [f"{reached} of {len(each.seeds)}", _median(each.steps_to_threshold)]
-                row.append(_median(each.seconds_to_threshold))
-        parts = ["Interquartile means over seeds, with 95% intervals", table(header, rows)]
-        for name, measure in self.measures.items():
-            parts.append(table(*_standings_table(measure.variants, measure.metric, name)))
-        if self.cross_play:
-            parts.append(_matrix_table(self.cross_play, "win rate of the row"))
-            parts.append(_matrix_table(self.cross_play_of_columns, "win rate of the column"))
-        if self.failures:
-            parts.append(f"Runs that failed, and are not counted: {len(self.failures)}")
-        return "\n\n".join(parts)
+        return f"{tables(self)}\n\nTables and plots: {self.folder}"
 
 
 def variant_results(
@@ -226,35 +202,6 @@ def _standings(scores: Mapping[str, list[float]], metric: str) -> list[Standing]
     ]
 
 
-def _standings_table(
-    standings: Sequence[Standing], metric: str, title: str
-) -> tuple[list[str], list[list[str]]]:
-    style, first, rows = _style(metric), standings[0].name, []
-    for each in standings:
-        gap = each.differences.get(first)
-        behind = with_interval(gap.iqm, gap.interval, f"+{style}") if gap else ""
-        rows.append([each.name, with_interval(each.iqm, each.interval, style), behind])
-    return ["variant", title, f"less {first}"], rows
-
-
-def _matrix_table(matrix: Matrix, title: str) -> str:
-    rows = [
-        [name, *(with_interval(each.iqm, each.interval, ".1%") for each in row.values())]
-        for name, row in matrix.items()
-    ]
-    return table([title, *next(iter(matrix.values()))], rows)
-
-
-def _style(metric: str) -> str:
-    return ".1%" if metric == "win_rate" else ".4g"
-
-
 def _difference(ours: list[float], theirs: list[float]) -> Estimate:
     gap = interquartile_mean(ours) - interquartile_mean(theirs)
     return Estimate(float(gap), bootstrap_interval(ours, theirs))
-
-
-def _median(values: Sequence[float | None]) -> str:
-    """Seeds that never got there count as the slowest."""
-    median = statistics.median(math.inf if each is None else each for each in values)
-    return f"{median:,.0f}" if math.isfinite(median) else "not reached"
