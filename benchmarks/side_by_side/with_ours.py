@@ -44,8 +44,9 @@ def time_to_target(seconds, folder):
     reached = {"metric": "mean_return", "above": TARGET_RETURN, "measured_on": "validation"}
     changes = {
         "stages": [{"name": "main", "promote": {**reached, "episodes": 100}}],
-        "validation": {"episodes": 1, "every_steps": 50_000},
+        "validation": {"episodes": 1, "every_steps": 25_000},
         "resources.env_runners": 2,
+        "algorithm.steps_per_update": 16,  # the preset's 50 are for a run of 2 million steps
         "budget": {"minutes": seconds / 60},
     }
     done = train("mpe-spread", folder, overrides=changes, quiet=True)

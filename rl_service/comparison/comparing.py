@@ -9,13 +9,14 @@ from typing import Any
 
 from envs.errors import EnvError
 from policies.errors import LearningError
-from rl_service.comparison.cross_play import Match, tournament
+from rl_service.comparison.cross_play import Tournament, tournament
 from rl_service.comparison.field import Run
 from rl_service.comparison.judging import policy_folder, score_of, summary_of
 from rl_service.comparison.report import write_report
 from rl_service.comparison.results import (
     Comparison,
     ScoredRun,
+    cross_play_means,
     cross_play_results,
     curve_fall,
     curve_mean,
@@ -85,19 +86,26 @@ def compare(
             failures.append(f"{label}: {fault}")
         outcome = f"failed: {fault}" if fault else score_text(score_of(trial) or {})
         display.say(f"{number}/{len(trials)} {label}: {outcome}")
+    result = _gather(chosen, trials, name, folder, failures)
+    write_report(result, folder)
+    return result
 
+
+def _gather(
+    study: Study, trials: Sequence[Trial], name: str, folder: Folder, failures: list[str]
+) -> Comparison:
     scores = {trial.location: score for trial in trials if (score := score_of(trial))}
     if not scores:
         raise UserError(f"every run failed. The first was {failures[0]}")
-    metric = chosen.metric or ("win_rate" if _decided(scores.values()) else "mean_return")
+    metric = study.metric or ("win_rate" if _decided(scores.values()) else "mean_return")
     if metric == "win_rate":
         _require_outcomes(scores.values(), "metric")
-    metrics = {label: each.metric or metric for label, each in chosen.measures.items()}
+    metrics = {label: each.metric or metric for label, each in study.measures.items()}
     for label in (label for label, each in metrics.items() if each == "win_rate"):
         played = [score["measures"][label] for score in scores.values()]
         _require_outcomes(played, f"measures.{label}.metric")
     scored = [trial for trial in trials if trial.location in scores]
-    runs: dict[str, list[ScoredRun]] = {variant.name: [] for variant in chosen.variants}
+    runs: dict[str, list[ScoredRun]] = {variant.name: [] for variant in study.variants}
     for trial in scored:
         score, summary = scores[trial.location], summary_of(trial)
         measures = {label: score["measures"][label][each] for label, each in metrics.items()}
@@ -105,20 +113,19 @@ def compare(
         measures[CURVE_FALL] = curve_fall(summary.curve, metric)
         runs[trial.variant].append(ScoredRun(trial.seed, score[metric], summary, measures))
     runs = {key: own for key, own in runs.items() if own}
-    crossed = _cross_play(chosen, scored) if chosen.cross_play_episodes and not failures else []
-    result = Comparison(
+    measured = measure_results(runs, {**metrics, CURVE_MEAN: metric, CURVE_FALL: metric})
+    crossed = _cross_play(study, scored) if study.cross_play_episodes and not failures else []
+    return Comparison(
         name,
         str(folder),
         metric,
-        chosen.threshold,
-        variant_results(runs, metric, chosen.threshold),
-        measure_results(runs, {**metrics, CURVE_MEAN: metric, CURVE_FALL: metric}),
+        study.threshold,
+        variant_results(runs, metric, study.threshold),
+        measured | cross_play_means(crossed),
         cross_play_results(crossed, "win_rate"),
         cross_play_results(crossed, "column_win_rate"),
         failures,
     )
-    write_report(result, folder)
-    return result
 
 
 def _check(study: Study, trials: Sequence[Trial], worker: Worker) -> None:
@@ -142,12 +149,11 @@ def _require_outcomes(scores: Iterable[Mapping[str, Any]], key: str) -> None:
         raise UserError(f"{key}: the env reports no outcomes, so use mean_return, not win_rate")
 
 
-def _cross_play(study: Study, trials: Sequence[Trial]) -> list[Match]:
+def _cross_play(study: Study, trials: Sequence[Trial]) -> list[Tournament]:
     """A tournament among the runs of each seed."""
     assert study.cross_play_episodes
-    matches = []
-    for seed in sorted({trial.seed for trial in trials}):
-        played = tournament(
+    return [
+        tournament(
             {t.variant: policy_folder(t, t.judging.stage) for t in trials if t.seed == seed},
             episodes=math.ceil(study.cross_play_episodes / study.seeds),
             seed=seed,
@@ -155,5 +161,5 @@ def _cross_play(study: Study, trials: Sequence[Trial]) -> list[Match]:
             overrides=dotted(study.evaluation.set),
             trust_code=any(code_in(trial.config) for trial in trials),  # the study's own code
         )
-        matches += [each for row in played.matrix for each in row]
-    return matches
+        for seed in sorted({trial.seed for trial in trials})
+    ]

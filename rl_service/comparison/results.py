@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -9,8 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rl_service.comparison.cross_play import Match
+from rl_service.comparison.cross_play import Tournament
 from rl_service.comparison.result_tables import tables
+from rl_service.comparison.study import CROSS_PLAY_AS
 from rl_service.intervals import bootstrap_interval, interquartile_mean
 from rl_service.training.record import CurvePoint, Summary
 
@@ -131,9 +133,25 @@ def measure_results(
     return results
 
 
-def cross_play_results(matches: Iterable[Match], figure: str) -> Matrix:
+def cross_play_means(tournaments: Sequence[Tournament]) -> dict[str, MeasureResult]:
+    """For each side, a player's win rate over all that it met. There is a tournament a seed."""
+    rows, columns = defaultdict[str, list[float]](list), defaultdict[str, list[float]](list)
+    for played in tournaments:
+        for row in played.matrix:
+            rows[row[0].row].append(statistics.fmean(each.win_rate for each in row))
+        for column in zip(*played.matrix, strict=True):
+            rate = statistics.fmean(each.column_win_rate for each in column)
+            columns[column[0].column].append(rate)
+    teams = tournaments[0].teams if tournaments else []
+    return {
+        CROSS_PLAY_AS + team: MeasureResult("win_rate", _standings(rates, "win_rate"))
+        for team, rates in zip(teams, (rows, columns), strict=False)
+    }
+
+
+def cross_play_results(tournaments: Iterable[Tournament], figure: str) -> Matrix:
     rates: defaultdict[str, defaultdict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for match in matches:
+    for match in (each for played in tournaments for row in played.matrix for each in row):
         rates[match.row][match.column].append(getattr(match, figure))
     return {
         row: {column: Estimate.of(each, "win_rate") for column, each in against.items()}

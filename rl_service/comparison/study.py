@@ -25,6 +25,7 @@ Source = str | os.PathLike[str] | Mapping[str, Any]
 OTHER_VARIANT = "variant:"
 ITSELF = "itself"  # as an opponent: the other teams of the policy that is scored
 CURVE_MEAN, CURVE_FALL = "mean of the curve", "largest fall of the curve"
+CROSS_PLAY_AS = "cross-play as "
 _SET_WHOLE = ("opponents", "ramp")
 _SCALED = ("env_steps", "anneal_steps", "every_steps", "minutes")
 
@@ -81,8 +82,9 @@ class Study(Strict):
 
     @model_validator(mode="after")
     def _variants_are_whole(self) -> Self:
-        if taken := self.measures.keys() & {CURVE_MEAN, CURVE_FALL}:
-            raise ValueError(f"every study has the measure {min(taken)!r}; rename yours")
+        for name in self.measures:
+            if name in (CURVE_MEAN, CURVE_FALL) or name.startswith(CROSS_PLAY_AS):
+                raise ValueError(f"the report makes the measure {name!r} itself; rename yours")
         seen: dict[str, str] = {}
         for each in self.variants:
             if slug(each.name) in seen:

@@ -64,6 +64,8 @@ def test_measures_score_the_same_runs_in_other_ways(finished):
     good = {name: each.variants[0] for name, each in finished[1].measures.items()}
     assert good["length"].scores == [3, 3] and good["against sharp"].scores == [0, 0]
     assert good["mean of the curve"].differences[ODD_NAME].iqm > 0
+    for side in ("left", "right"):  # it beats the other variant, and ties with itself
+        assert 0.4 < good[f"cross-play as {side}"].iqm <= 0.5
     assert "| against sharp" in (finished[0] / "report.md").read_text(encoding="utf-8")
 
 
