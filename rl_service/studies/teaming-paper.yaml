@@ -8,22 +8,13 @@ variants:
   # The preset, with eight times its updates for each step, because here the steps are what is scarce.
   - name: recipe
     set: &recipe
-      algorithm: {steps_per_update: 32, warmup_steps: 10000}
+      algorithm: &busier {name: matd3, steps_per_update: 32, warmup_steps: 10000}
       collection.worlds: 64
       stages.0.promote.episodes: 100
-      stages.1.algorithm.prioritised: false
-      stages.2.algorithm.prioritised: false
   - name: recipe with PER-MATD3
-    set:
-      <<: *recipe
-      algorithm.name: per_matd3
-      stages.1.algorithm.prioritised: true
-      stages.2.algorithm.prioritised: true
+    set: {<<: *recipe, algorithm: {<<: *busier, name: per_matd3}}
   - name: recipe without curriculum
-    set:
-      algorithm: {steps_per_update: 32, warmup_steps: 10000}
-      collection.worlds: 64
-      stages: []
+    set: {algorithm: *busier, collection.worlds: 64, stages: []}
   - name: paper without curriculum
     base: &paper
       env: teaming
