@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Hashable, Mapping
+from functools import partial
 from typing import NamedTuple
 
 import torch
@@ -11,11 +11,8 @@ from torch import Tensor
 from torch.utils._pytree import tree_map_only
 
 from policies.learners import ActorCritic, QLearning, TeamLearner
-from policies.recording.cuda_graph import CudaGraph
 from policies.recording.tape import Tape
 from policies.replay.batches import Batch
-
-_PLAIN_RUNS = 2  # a GPU's libraries set themselves up in these, which a graph must not hold
 
 
 class Outputs(NamedTuple):
@@ -26,20 +23,20 @@ class Outputs(NamedTuple):
 def can_record(learners: Mapping[str, TeamLearner]) -> bool:
     """A user's learner or network may do anything in Python, which a replay would leave out."""
     return all(
-        type(each) in (ActorCritic, QLearning) and not each.actor.factory
+        type(each) in (ActorCritic, QLearning)
+        and not each.actor.factory
+        and each.generator.device.type == "cpu"
         for each in learners.values()
     )
 
 
 class RecordedUpdates:
-    """Stands in for `learner.update`, and gives the same numbers."""
+    """Stands in for `learner.update`, and gives the same numbers but for rounding."""
 
     def __init__(self, learner: TeamLearner) -> None:
         self.learner = learner
-        self._on_gpu = learner.generator.device.type == "cuda"
-        self._runs = Counter[Hashable]()
-        self._recordings: dict[Hashable, Tape | CudaGraph] = {}
-        self._batch: Batch | None = None
+        self._tapes: dict[Hashable, Tape] = {}
+        self._batch: Batch | None = None  # where every tape reads its batch from
         self._inputs: list[Tensor] = []
 
     def __call__(self, batch: Batch, teams: Mapping[str, TeamLearner]) -> Tensor:
@@ -48,30 +45,23 @@ class RecordedUpdates:
             self._batch = tree_map_only(Tensor, Tensor.clone, batch)
             self._inputs = _tensors(self._batch)
         torch._foreach_copy_(self._inputs, _tensors(batch))
-        if recording := self._recordings.get(kind):
-            recording.replay()
+        if tape := self._tapes.get(kind):
+            tape.replay()
             self.learner.updates += 1
-        elif self._on_gpu and self._runs[kind] < _PLAIN_RUNS:
-            self._runs[kind] += 1
-            return self.learner.update(self._batch, teams)
         else:
-            recording = self._recordings[kind] = self._record(self._batch, teams)
-        self.learner.statistics.update(recording.result.statistics)
-        return recording.result.errors.clone()
+            tape = self._tapes[kind] = Tape(partial(self._update, self._batch, teams))
+        self.learner.statistics.update(tape.result.statistics)
+        return tape.result.errors.clone()
 
-    def _record(self, batch: Batch, teams: Mapping[str, TeamLearner]) -> Tape | CudaGraph:
-        def update() -> Outputs:
-            earlier, self.learner.statistics = self.learner.statistics, {}
-            outputs = Outputs(self.learner.update(batch, teams), self.learner.statistics)
-            self.learner.statistics = earlier
-            return outputs
-
-        if self._on_gpu:
-            return CudaGraph(update, [each.generator for each in teams.values()])
-        return Tape(update)
+    def _update(self, batch: Batch, teams: Mapping[str, TeamLearner]) -> Outputs:
+        earlier, self.learner.statistics = self.learner.statistics, {}
+        outputs = Outputs(self.learner.update(batch, teams), self.learner.statistics)
+        self.learner.statistics = earlier
+        return outputs
 
 
 def _tensors(nest: object) -> list[Tensor]:
+    """Several times as fast as torch's `tree_leaves`, which would show in a small update."""
     if isinstance(nest, dict | tuple):
         parts = nest.values() if isinstance(nest, dict) else nest
         return [tensor for part in parts for tensor in _tensors(part)]

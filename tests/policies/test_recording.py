@@ -15,8 +15,6 @@ from policies.settings import LearnerSettings
 from policies.shapes import AgentShape, GameShape, Image, Inputs, TeamShape
 from policies.trainer import Trainer
 
-NEEDS_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
-DEVICES = ["cpu", pytest.param("cuda", marks=NEEDS_GPU)]
 STEPS, WORLDS = 10, 8
 ADVISED = {"imitation": {"env_steps": 200, "weight_after": 0.1}}
 PICTURE = Inputs(66, (Image(2, (8, 8, 1)),))
@@ -28,14 +26,14 @@ def as_in_training():
         yield
 
 
-def trainer_of(device, *, learner=None, choices=0, inputs=Inputs(7), teams=1, **settings):  # noqa: B008
+def trainer_of(*, learner=None, choices=0, inputs=Inputs(7), teams=1, **settings):  # noqa: B008
     torch.manual_seed(0)
     settings = LearnerSettings(hidden=[20, 12], batch_size=40, anneal_steps=400, **settings)
     bounds = [() if choices else (value,) * 2 for value in (-1.0, 1.0, 0.0)]
     agents = tuple(AgentShape(name, {}, choices, *bounds) for name in "ab")
     game = GameShape(tuple(TeamShape(n, agents, inputs, 2, bool(choices)) for n in "xy"[:teams]))
     kind = learner or (QLearning if settings.is_q_learning else ActorCritic)
-    learners = {team.name: kind(Actor(team, settings), game).to(device) for team in game.teams}
+    learners = {team.name: kind(Actor(team, settings), game) for team in game.teams}
     for each in learners.values():
         each.start(seed=0)
         each.actor_waits_until = 7
@@ -66,7 +64,6 @@ def weights(trainer):
     return torch.cat([p.flatten() for team in trainer.learners.values() for p in team.parameters()])
 
 
-@pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize(
     "settings",
     [
@@ -80,8 +77,8 @@ def weights(trainer):
     ],
     ids=lambda settings: "-".join([settings["name"], *list(settings)[1:]]),
 )
-def test_recorded_updates_learn_what_plain_ones_do(settings, device):
-    recorded, plain = trainer_of(device, **settings), trainer_of(device, **settings)
+def test_recorded_updates_learn_what_plain_ones_do(settings):
+    recorded, plain = trainer_of(**settings), trainer_of(**settings)
     assert all(isinstance(each, RecordedUpdates) for each in recorded.updaters.values())
     plain.updaters = {name: each.update for name, each in plain.learners.items()}
     start = weights(plain)
@@ -90,9 +87,8 @@ def test_recorded_updates_learn_what_plain_ones_do(settings, device):
     assert recorded.learners["x"].updates == 32
 
 
-@pytest.mark.parametrize("device", DEVICES)
-def test_a_state_loaded_after_recording_is_what_goes_on(device):
-    straight, restored = trainer_of(device), trainer_of(device)
+def test_a_state_loaded_after_recording_is_what_goes_on():
+    straight, restored = trainer_of(), trainer_of()
     train(straight, range(2))
     train(restored, range(5, 8))
     restored.learners["x"].load_state_dict(straight.learners["x"].state_dict())
@@ -110,7 +106,7 @@ def test_your_own_learner_runs_its_python_on_every_update():
             self.calls += 1
             return super().critic_loss(errors, batch)
 
-    trainer = trainer_of("cpu", learner=Counting)
+    trainer = trainer_of(learner=Counting)
     train(trainer, range(2))
     assert trainer.learners["x"].calls == 16
 
