@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rl_service.baselines import Contestant, load_saved
+from rl_service.comparison.source_run import code_in
 from rl_service.comparison.stock_ppo import is_stock_ppo
 from rl_service.comparison.study import ITSELF, Judging, Trial
 from rl_service.config.documents import flattened
@@ -63,9 +64,11 @@ def policy_folder(trial: Trial, stage: str | None) -> Folder:
 
 def score(trial: Trial, trained: Contestant | None, *, trust_code: bool) -> None:
     """`trained` stands for the kept policy, where that need not be loaded."""
+    # A study that names code runs it anyway. That does not vouch for an opponent's.
+    own_trust = trust_code or bool(code_in(trial.config))
 
     def judge(judging: Judging) -> dict[str, Any]:
-        who = trained or load_saved(policy_folder(trial, judging.stage), trust_code=trust_code)
+        who = trained or load_saved(policy_folder(trial, judging.stage), trust_code=own_trust)
         result = evaluate(
             who,
             opponent=who if judging.opponent == ITSELF else judging.opponent,

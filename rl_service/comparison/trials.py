@@ -15,7 +15,6 @@ from envs.errors import EnvError
 from policies.errors import LearningError
 from rl_service.cluster import ray_session, require_resources
 from rl_service.comparison.judging import SCORE_FILE, check_judging, score, summary_of
-from rl_service.comparison.source_run import code_in
 from rl_service.comparison.stock_ppo import is_stock_ppo, ppo_config, train_ppo
 from rl_service.comparison.study import Trial
 from rl_service.config.schema import Resources
@@ -74,8 +73,7 @@ class Worker:
                 f"its budget ran out in stage {summary.stages[-1].name!r}, before there was a "
                 "policy for the top-level game"
             )
-        # A study that names code runs it anyway.
-        score(trial, baseline, trust_code=self.trust_code or bool(code_in(trial.config)))
+        score(trial, baseline, trust_code=self.trust_code)
         for name in [] if self.keep_checkpoints else (folder / "checkpoints").names():
             (folder / "checkpoints").delete(name)
 

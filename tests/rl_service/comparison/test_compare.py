@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 import yaml
 
-from rl_service import UserError, compare
+from rl_service import UserError, compare, train
 from rl_service.comparison.results import curve_fall, curve_mean, first_reaching, learning_curve
 from rl_service.comparison.study import load_study, plan_trials
 from rl_service.comparison.trials import Worker
@@ -137,6 +137,20 @@ def test_one_variant_plays_another_and_a_failure_spares_the_rest(tmp_path, quick
     assert "the duel broke" in result["failures"][0] and "did not finish" in result["failures"][1]
     summary = json.loads((tmp_path / "runs/second-seed-0/summary.json").read_text())
     assert summary["stages"][0]["opponents"] == [str(tmp_path / "runs/first-seed-0")]
+
+
+def test_a_study_that_names_code_does_not_thereby_trust_an_opponents(tmp_path):
+    (tmp_path / "net.py").write_text("import torch\nmake = lambda i, o, _: torch.nn.Linear(i, o)")
+    own_network = {"algorithm.network": f"{tmp_path}/net.py:make", "budget.env_steps": 128}
+    train(duel.QUICK, tmp_path / "theirs", overrides=own_network, quiet=True)
+    second = {
+        "set": {"opponents": "variant:first"},
+        "evaluation": {"opponent": f"{tmp_path}/theirs"},
+    }
+    variants = [{"name": "first"}, {"name": "second", **second}]
+    study = {**STUDY, "seeds": 1, "env_steps": 128, "curve_points": 1, "variants": variants}
+    (failure,) = compare(study, tmp_path / "out", workers=0, quiet=True).failures
+    assert failure.startswith("second") and "--trust-code" in failure
 
 
 def test_stock_ppo_gets_the_same_budget_curve_and_score(tmp_path):
